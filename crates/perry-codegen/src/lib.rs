@@ -1,0 +1,1 @@
+//! From MIR to LIR: fast paths, shadow-stack slots and static data.

@@ -1,0 +1,1 @@
+//! The module graph, the build plan and linking.

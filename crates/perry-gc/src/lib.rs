@@ -1,0 +1,1 @@
+//! Spaces, roots, handles and collection.

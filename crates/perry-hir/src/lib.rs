@@ -1,0 +1,1 @@
+//! Parsing, binding, early errors and lowering to a tree.

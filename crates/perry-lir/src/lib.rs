@@ -1,0 +1,1 @@
+//! Machine operations, the input of both back ends.

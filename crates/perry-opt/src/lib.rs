@@ -1,0 +1,1 @@
+//! Whole-program prediction, specialisation and passes over MIR.

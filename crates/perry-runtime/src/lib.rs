@@ -1,0 +1,1 @@
+//! Objects, shapes, strings and the ECMAScript library.
