@@ -1,0 +1,61 @@
+//! Symbols, static data, and the module that holds them.
+
+use crate::{Function, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(u32);
+entity_impl!(Symbol, "sym");
+
+pub type Symbols = PrimaryMap<Symbol, SymbolInfo>;
+
+#[derive(Clone, Debug)]
+pub struct SymbolInfo {
+    /// Unique in the module.
+    pub name: String,
+    pub kind: SymbolKind,
+    pub linkage: Linkage,
+}
+
+#[derive(Clone, Debug)]
+pub enum SymbolKind {
+    Function(Signature),
+    Data,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    /// Defined by the runtime, in the same executable.
+    Import,
+    /// Defined by the module. Any of its object files, or the runtime, may refer to it.
+    Export,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub parameters: Vec<Type>,
+    pub result: Type,
+}
+
+/// Read-only bytes, aligned to 8.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub symbol: Symbol,
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// The 8 bytes at `offset` hold the address of `target`, plus `addend`.
+#[derive(Clone, Copy, Debug)]
+pub struct Relocation {
+    pub offset: u32,
+    pub target: Symbol,
+    pub addend: u32,
+}
+
+#[derive(Default)]
+pub struct Module {
+    pub symbols: Symbols,
+    pub functions: Vec<Function>,
+    pub data: Vec<Data>,
+}

@@ -1,0 +1,119 @@
+//! Functions, blocks and terminators.
+
+use crate::{Op, Symbol, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use smallvec::SmallVec;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub symbol: Symbol,
+    /// The name that `--focus` matches.
+    pub source_name: String,
+    /// Whether it deserves the optimising back end.
+    pub hot: bool,
+    /// Block 0 is the entry: its parameters are the function's, and nothing jumps to it. Blocks are in no particular
+    /// order, some may be unreachable, and loops may be irreducible.
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub values: PrimaryMap<Value, Type>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub parameters: Vec<Value>,
+    pub insts: Vec<Inst>,
+    pub terminator: Terminator,
+    /// Rarely runs: keep it out of line, and weigh branches against it.
+    pub cold: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Inst {
+    pub result: Option<Value>,
+    pub op: Op,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub block: Block,
+    pub arguments: SmallVec<[Value; 2]>,
+}
+
+impl From<Block> for Edge {
+    fn from(block: Block) -> Self {
+        Self { block, arguments: SmallVec::new() }
+    }
+}
+
+/// Two edges of one terminator may lead to the same block, with different arguments.
+#[derive(Clone, Debug, Default)]
+pub enum Terminator {
+    Jump(Edge),
+    Branch { condition: Value, then: Edge, otherwise: Edge },
+    /// On an `I32`.
+    Switch { value: Value, cases: Vec<(u32, Edge)>, default: Edge },
+    Return(Value),
+    #[default]
+    Unreachable,
+}
+
+impl Terminator {
+    pub fn edges(&self) -> SmallVec<[&Edge; 2]> {
+        match self {
+            Self::Jump(edge) => [edge].into_iter().collect(),
+            Self::Branch { then, otherwise, .. } => [then, otherwise].into(),
+            Self::Switch { cases, default, .. } => cases.iter().map(|(_, edge)| edge).chain([default]).collect(),
+            Self::Return(_) | Self::Unreachable => SmallVec::new(),
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> SmallVec<[&mut Edge; 2]> {
+        match self {
+            Self::Jump(edge) => [edge].into_iter().collect(),
+            Self::Branch { then, otherwise, .. } => [then, otherwise].into(),
+            Self::Switch { cases, default, .. } => cases.iter_mut().map(|(_, edge)| edge).chain([default]).collect(),
+            Self::Return(_) | Self::Unreachable => SmallVec::new(),
+        }
+    }
+
+    /// The value that it tests or returns.
+    pub fn operand(&self) -> Option<Value> {
+        match *self {
+            Self::Branch { condition: value, .. } | Self::Switch { value, .. } | Self::Return(value) => Some(value),
+            Self::Jump(_) | Self::Unreachable => None,
+        }
+    }
+}
+
+impl Function {
+    pub const ENTRY: Block = Block(0);
+
+    /// The reachable blocks, each after all its predecessors but those that close a loop.
+    pub fn reverse_postorder(&self) -> Vec<Block> {
+        let mut order = Vec::with_capacity(self.blocks.len());
+        let mut seen = vec![false; self.blocks.len()];
+        let successors = |block: Block| self.blocks[block].terminator.edges();
+        let mut stack = vec![(Self::ENTRY, successors(Self::ENTRY))];
+        while let Some((block, pending)) = stack.last_mut() {
+            match pending.pop() {
+                Some(edge) if !std::mem::replace(&mut seen[edge.block.0 as usize], true) => {
+                    stack.push((edge.block, successors(edge.block)));
+                }
+                Some(_) => {}
+                None => {
+                    order.push(*block);
+                    stack.pop();
+                }
+            }
+        }
+        order.reverse();
+        order
+    }
+}
