@@ -1,0 +1,235 @@
+//! The binder: resolves each reference, then gives each binding its storage.
+
+mod initialization;
+
+use crate::*;
+
+pub fn bind(module: &mut Module, errors: &mut Vec<Diagnostic>) {
+    hoist_block_functions(module);
+    for scope in module.scopes.keys() {
+        if module.scopes[scope].seen_by_eval {
+            expose(module, scope);
+        }
+    }
+    for reference in module.references.keys() {
+        if module.references[reference].target == Target::Global {
+            resolve(module, reference, errors);
+        }
+        note_use(module, reference);
+    }
+    decide_arguments(module);
+    assign_storage(module);
+    initialization::place_checks(module, false);
+}
+
+impl Module {
+    /// Says that other modules can call this one's exported functions before its body has run.
+    pub fn note_import_cycle(&mut self) {
+        initialization::place_checks(self, true);
+        for binding in self.bindings.values_mut().filter(|binding| binding.exported) {
+            binding.checked |= matches!(binding.kind, BindingKind::Let | BindingKind::Const);
+        }
+    }
+}
+
+/// Annex B: a function in a sloppy block is also a `var`, if such a `var` could have been declared there.
+fn hoist_block_functions(module: &mut Module) {
+    for reference in std::mem::take(&mut module.block_functions) {
+        let Reference { name, scope: block, span, .. } = &module.references[reference];
+        let (name, span) = (name.clone(), *span);
+        let function = &module.functions[module.scopes[*block].function];
+        let kind_in = |scope: ScopeId| module.scopes[scope].names.get(&name).map(|&it| module.bindings[it].kind);
+        if kind_in(function.scope) == Some(BindingKind::Parameter) {
+            continue;
+        }
+        let allows_var = |&scope: &ScopeId| matches!(kind_in(scope), None | Some(BindingKind::Var | BindingKind::CatchParameter));
+        let found =
+            module.ancestors(*block).skip(1).take_while(allows_var).find(|&it| module.scopes[it].kind.holds_vars());
+        if let Some(scope) = found {
+            let existing = module.scopes[scope].names.get(&name).copied();
+            let binding = existing.unwrap_or_else(|| module.add_named(scope, &name, BindingKind::Var, span));
+            module.references[reference].target = Target::Binding(binding);
+        }
+    }
+}
+
+/// Assumes that `eval` does everything it could to the bindings of `scope`.
+fn expose(module: &mut Module, scope: ScopeId) {
+    if module.scopes[scope].kind == ScopeKind::Function {
+        declared_in(module, scope, &"arguments".into());
+        if let Some(name) = module.functions[module.scopes[scope].function].own_name.clone() {
+            own_name(module, scope, &name);
+        }
+    }
+    for &binding in &module.scopes[scope].bindings {
+        use BindingKind::{Const, FunctionName, Hidden, Import, Private};
+        let binding = &mut module.bindings[binding];
+        binding.used = true;
+        binding.captured = true;
+        binding.assigned |= !matches!(binding.kind, Const | FunctionName | Hidden | Private(_));
+        binding.checked |= binding.ready.0 > 0;
+        if let Import(import) = binding.kind {
+            module.requests[module.imports[import as usize].request as usize].kind = RequestKind::Static;
+        }
+    }
+}
+
+/// The binding of `name` in `scope`. Makes `arguments` exist when it is first asked for.
+fn declared_in(module: &mut Module, scope: ScopeId, name: &Name) -> Option<BindingId> {
+    let found = module.scopes[scope].names.get(name).copied();
+    if name != "arguments" {
+        return found;
+    }
+    let id = module.scopes[scope].function;
+    let function = &module.functions[id];
+    let has_arguments = match function.kind {
+        FunctionKind::Arrow | FunctionKind::StaticInitializer => false,
+        FunctionKind::TopLevel => module.kind == SourceKind::CommonJs,
+        _ => true,
+    };
+    // A `var arguments` starts out as the arguments object.
+    if !has_arguments || found.is_some_and(|it| module.bindings[it].kind != BindingKind::Var) {
+        return found;
+    }
+    if scope == function.scope {
+        let binding = found.unwrap_or_else(|| module.add_named(scope, name, BindingKind::Var, Span::default()));
+        module.functions[id].arguments = Some(binding);
+        return Some(binding);
+    }
+    if scope == function.body_scope && found.is_some() {
+        declared_in(module, function.scope, name);
+    }
+    found
+}
+
+/// The binding through which a function expression sees itself, if `scope` is its outermost and `name` is its name.
+fn own_name(module: &mut Module, scope: ScopeId, name: &Name) -> Option<BindingId> {
+    let id = module.scopes[scope].function;
+    let function = &module.functions[id];
+    if function.scope != scope || function.own_name.as_ref() != Some(name) {
+        return None;
+    }
+    if function.callee.is_none() {
+        let binding = module.add_binding(scope, name.clone(), BindingKind::FunctionName, Span::default());
+        module.functions[id].callee = Some(binding);
+    }
+    module.functions[id].callee
+}
+
+fn resolve(module: &mut Module, reference: RefId, errors: &mut Vec<Diagnostic>) {
+    let Reference { ref name, scope, time, span, .. } = module.references[reference];
+    let name = name.clone();
+    let is_private = name.starts_with('#');
+    let mut next = Some(scope);
+    while let Some(scope) = next {
+        next = module.lookup_parent(scope);
+        // The `extends` clause is inside the class's scope, but does not see its private names.
+        if is_private && time < module.scopes[scope].opened {
+            continue;
+        }
+        let mut found = declared_in(module, scope, &name);
+        if found.is_none() && !is_private && module.scopes[scope].object.is_some() {
+            module.references[reference].through.push(scope);
+        }
+        found = found.or_else(|| own_name(module, scope, &name));
+        if let Some(binding) = found {
+            module.references[reference].target = Target::Binding(binding);
+            return;
+        }
+    }
+    if is_private {
+        errors.push(Diagnostic::new(format!("Private field '{name}' must be declared in an enclosing class"), span));
+    }
+}
+
+fn note_use(module: &mut Module, reference: RefId) {
+    let Reference { ref through, target, scope, usage, .. } = module.references[reference];
+    let user = module.scopes[scope].function;
+    let mut reached: Vec<_> = through.iter().filter_map(|&scope| module.scopes[scope].object).collect();
+    if let Target::Binding(binding) = target {
+        let brand = |brand| match brand {
+            Brand::Instance(binding) | Brand::Static(binding) => binding,
+        };
+        match module.bindings[binding].kind {
+            BindingKind::Member(object) => reached.push(object),
+            BindingKind::Private(PrivateKind::Method { function, brand: it }) => reached.extend([function, brand(it)]),
+            BindingKind::Private(PrivateKind::Accessor { getter, setter, brand: it }) => {
+                reached.extend([getter, setter, Some(brand(it))].into_iter().flatten());
+            }
+            BindingKind::Import(import) => {
+                let import = &mut module.imports[import as usize];
+                import.optional = false;
+                module.requests[import.request as usize].kind = RequestKind::Static;
+            }
+            BindingKind::Const | BindingKind::FunctionName => reached.push(binding),
+            _ => {
+                module.bindings[binding].assigned |= usage == Usage::Write;
+                reached.push(binding);
+            }
+        }
+    }
+    for binding in reached {
+        let captured = module.owner(binding) != user;
+        module.bindings[binding].used = true;
+        module.bindings[binding].captured |= captured;
+    }
+}
+
+/// Sloppy `arguments` aliases the parameters, which only shows if one of the two sides can be stored to.
+fn decide_arguments(module: &mut Module) {
+    let mut escapes = cranelift_entity::EntitySet::new();
+    for reference in module.references.values().filter(|it| it.usage != Usage::Inspect && it.name == "arguments") {
+        if let Target::Binding(binding) = reference.target {
+            escapes.insert(binding);
+        }
+    }
+    for function in module.functions.values_mut() {
+        let Some(arguments) = function.arguments else { continue };
+        if function.strict || !function.has_simple_parameters() {
+            continue;
+        }
+        let parameters = function.parameters.iter().filter_map(|parameter| match parameter.target {
+            Pattern::Init(binding) => Some(binding),
+            _ => None,
+        });
+        function.maps_arguments =
+            parameters.clone().any(|it| module.bindings[it].assigned || escapes.contains(arguments));
+        for parameter in parameters.filter(|_| function.maps_arguments) {
+            let parameter = &mut module.bindings[parameter];
+            (parameter.used, parameter.captured, parameter.assigned) = (true, true, true);
+        }
+    }
+}
+
+fn assign_storage(module: &mut Module) {
+    for id in module.functions.keys() {
+        let function = &module.functions[id];
+        // A function that can name itself can call itself again.
+        let unnameable = function.callee.is_none() && function.arguments.is_none();
+        if function.immediate && unnameable && function.parent.is_some_and(|it| module.functions[it].runs_once) {
+            module.functions[id].runs_once = true;
+        }
+    }
+    for (id, binding) in module.bindings.iter_mut() {
+        let scope = &mut module.scopes[binding.scope];
+        let function = &module.functions[scope.function];
+        let is_top = scope.parent.is_none();
+        // A module's functions can be made before its body runs, so they must not need an environment.
+        let needs_slot = (scope.seen_by_eval && !(is_top && module.kind == SourceKind::Module))
+            || (function.maps_arguments && binding.kind == BindingKind::Parameter);
+        binding.storage = match binding.kind {
+            BindingKind::Import(_) | BindingKind::Member(_) => Storage::Alias,
+            BindingKind::Private(PrivateKind::Method { .. } | PrivateKind::Accessor { .. }) => Storage::Alias,
+            BindingKind::Var if is_top && module.kind == SourceKind::Script => Storage::Property,
+            _ if !binding.captured && !binding.exported => Storage::Local,
+            _ if function.runs_once && !scope.in_loop && !needs_slot => {
+                module.variables.push(id);
+                Storage::Module(module.variables.len() as u32 - 1)
+            }
+            _ => {
+                scope.slots += 1;
+                Storage::Slot(scope.slots - 1)
+            }
+        };
+    }
+}

@@ -1,0 +1,170 @@
+//! Scopes, the bindings that they declare, and the references that reach those bindings.
+
+use cranelift_entity::entity_impl;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::{FunctionId, Hint, Name, Span};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ScopeId(u32);
+entity_impl!(ScopeId, "scope");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BindingId(u32);
+entity_impl!(BindingId, "b");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RefId(u32);
+entity_impl!(RefId, "r");
+
+/// A moment in the order of evaluation. Only moments within one function are comparable.
+pub(crate) type Time = u32;
+pub(crate) const NEVER: Time = Time::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    /// A function's parameters, `this` and `arguments`; also its body, unless a parameter holds an expression.
+    Function,
+    /// A function's body, when it is apart from the parameters.
+    Body,
+    /// A static block or a namespace: a block that `var` does not leave.
+    Variables,
+    Block,
+    Switch,
+    /// The parameter of a `catch`.
+    Catch,
+    CatchBody,
+    With,
+    Class,
+    /// Field initialisers, which run inside the constructor but see none of its names.
+    Fields,
+}
+
+impl ScopeKind {
+    pub fn holds_vars(self) -> bool {
+        matches!(self, ScopeKind::Function | ScopeKind::Body | ScopeKind::Variables)
+    }
+}
+
+#[derive(Debug)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    pub function: FunctionId,
+    /// Every binding that lives here, named or hidden.
+    pub bindings: Vec<BindingId>,
+    pub names: IndexMap<Name, BindingId, FxBuildHasher>,
+    /// The function declarations to instantiate on entry.
+    pub functions: Vec<(BindingId, FunctionId)>,
+    /// An object to search for names that are not declared here: that of a `with`, or the variables of sloppy `eval`s.
+    pub object: Option<BindingId>,
+    /// The number of slots in this scope's environment. With none, there is no environment.
+    pub slots: u32,
+    pub seen_by_eval: bool,
+    pub(crate) in_loop: bool,
+    /// When the scope is entered; for a class, when its private names come into view.
+    pub(crate) opened: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BindingKind {
+    Var,
+    Parameter,
+    /// A function declared in a block or at the top of a module. Elsewhere functions are [`BindingKind::Var`]s.
+    Function,
+    Let,
+    Const,
+    /// The plain name in `catch (name)`, which a `var` may repeat.
+    CatchParameter,
+    /// The name of a function expression, within itself.
+    FunctionName,
+    This,
+    /// Made by the compiler: `new.target`, a home object, a computed key, a temporary.
+    Hidden,
+    Private(PrivateKind),
+    /// The index is into [`crate::Module::imports`].
+    Import(u32),
+    /// A member of a TypeScript enum or namespace: a property of the object in the given binding.
+    Member(BindingId),
+}
+
+/// What a private name stands for. The bindings hold the functions, which instances do not store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PrivateKind {
+    Field,
+    Method { function: BindingId, brand: Brand },
+    Accessor { getter: Option<BindingId>, setter: Option<BindingId>, brand: Brand },
+}
+
+/// How to tell the objects that have a class's private methods.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Brand {
+    /// They have a private field, whose name is in this binding.
+    Instance(BindingId),
+    /// There is only the class itself, which is in this binding.
+    Static(BindingId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// An SSA variable: no other function sees it.
+    Local,
+    /// A slot in the environment of its scope.
+    Slot(u32),
+    /// One of this module's variables: its scope runs at most once.
+    Module(u32),
+    /// A property of the global object, or of the object that holds the variables of a sloppy `eval`.
+    Property,
+    /// An import or a TypeScript member, which names something stored elsewhere.
+    Alias,
+}
+
+#[derive(Debug)]
+pub struct Binding {
+    pub name: Name,
+    pub kind: BindingKind,
+    pub scope: ScopeId,
+    pub span: Span,
+    pub hint: Hint,
+    pub storage: Storage,
+    pub used: bool,
+    /// Something stores to it besides its initialisation. A `var` starts as `undefined`, so `var x = 1` counts.
+    pub assigned: bool,
+    /// Some reference tests whether it is initialised, so it must start out marked as not.
+    pub checked: bool,
+    pub exported: bool,
+    pub(crate) captured: bool,
+    /// From the first moment to the second, its own function can rely on its being initialised.
+    pub(crate) ready: (Time, Time),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Binding(BindingId),
+    Global,
+    /// The `var` of a function in a block, where Annex B does not allow one.
+    Nowhere,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Usage {
+    Read,
+    /// Only a property is read, so the value itself goes nowhere.
+    Inspect,
+    Write,
+}
+
+#[derive(Debug)]
+pub struct Reference {
+    pub name: Name,
+    pub span: Span,
+    pub scope: ScopeId,
+    pub target: Target,
+    /// The scopes whose [`Scope::object`] must be searched first, innermost first.
+    pub through: Vec<ScopeId>,
+    /// The binding may be uninitialised here.
+    pub checked: bool,
+    pub(crate) usage: Usage,
+    pub(crate) time: Time,
+}
