@@ -233,7 +233,10 @@ pub enum Stmt {
     /// Registers a value as the resource, of the innermost [`Stmt::Disposing`], and initialises the binding with it.
     Use(Resource, Expr),
     /// Annex B: copies a function declared in a block to the `var` of the same name.
-    CopyToVar { from: RefId, to: RefId },
+    CopyToVar {
+        from: RefId,
+        to: RefId,
+    },
     Field(Box<Field>),
 }
 
@@ -342,7 +345,10 @@ pub enum ExprKind {
     /// In decimal.
     BigInt(String),
     String(Text),
-    RegExp { pattern: Name, flags: Name },
+    RegExp {
+        pattern: Name,
+        flags: Name,
+    },
     /// Converts each part to a string, and joins them.
     Template(Vec<Expr>),
     /// The first argument of a tag: the cooked and the raw text of each part.
@@ -362,9 +368,17 @@ pub enum ExprKind {
     Sequence(Vec<Expr>),
     Assign(Box<Pattern>, Box<Expr>),
     Compound(BinaryOp, Box<Expr>, Box<Expr>),
-    Update { increment: bool, prefix: bool, place: Box<Expr> },
+    Update {
+        increment: bool,
+        prefix: bool,
+        place: Box<Expr>,
+    },
     Member(Box<Expr>, Key),
-    Super { this: RefId, home: RefId, key: Key },
+    Super {
+        this: RefId,
+        home: RefId,
+        key: Key,
+    },
     Call(Box<Expr>, Vec<Argument>),
     New(Box<Expr>, Vec<Argument>),
     SuperCall(Box<SuperCall>),
@@ -444,7 +458,12 @@ pub struct Class {
 /// What a class does for one of its elements while it is being defined.
 #[derive(Debug)]
 pub enum Member {
-    Method { key: Key, kind: MethodKind, function: FunctionId, is_static: bool },
+    Method {
+        key: Key,
+        kind: MethodKind,
+        function: FunctionId,
+        is_static: bool,
+    },
     /// Stores a private method or accessor.
     Private(BindingId, FunctionId),
     /// Converts and stores the computed key of a field.

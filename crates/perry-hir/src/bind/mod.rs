@@ -42,7 +42,8 @@ fn hoist_block_functions(module: &mut Module) {
         if kind_in(function.scope) == Some(BindingKind::Parameter) {
             continue;
         }
-        let allows_var = |&scope: &ScopeId| matches!(kind_in(scope), None | Some(BindingKind::Var | BindingKind::CatchParameter));
+        let allows_var =
+            |&scope: &ScopeId| matches!(kind_in(scope), None | Some(BindingKind::Var | BindingKind::CatchParameter));
         let found =
             module.ancestors(*block).skip(1).take_while(allows_var).find(|&it| module.scopes[it].kind.holds_vars());
         if let Some(scope) = found {

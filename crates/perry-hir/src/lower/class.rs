@@ -138,7 +138,8 @@ impl Lowerer<'_> {
             }
             ast::ClassMember::ClassProp(field) if !field.declare && !field.is_abstract => {
                 let key = self.field_key(&field.key, parts);
-                if matches!(&key, FieldKey::Named(it) if it == "constructor" || (field.is_static && it == "prototype")) {
+                if matches!(&key, FieldKey::Named(it) if it == "constructor" || (field.is_static && it == "prototype"))
+                {
                     self.error("Classes may not have a field with this name", field.key.span());
                 }
                 let hint = if field.is_optional { Hint::Other } else { hint(&field.type_ann) };
@@ -157,7 +158,14 @@ impl Lowerer<'_> {
         }
     }
 
-    fn method(&mut self, function: &ast::Function, name: Text, is_static: bool, span: Span, parts: &Parts) -> FunctionId {
+    fn method(
+        &mut self,
+        function: &ast::Function,
+        name: Text,
+        is_static: bool,
+        span: Span,
+        parts: &Parts,
+    ) -> FunctionId {
         let mut span = span;
         if let Some(rest) = self.source[span.range()].strip_prefix("static").filter(|_| is_static) {
             span.start = span.end - skip_trivia(rest).len() as u32;

@@ -101,7 +101,9 @@ impl Lowerer<'_> {
                 left => ExprKind::Binary(binary.op, self.boxed(left), self.boxed(&binary.right)),
             },
             ast::Expr::Assign(assign) => self.assignment(assign),
-            ast::Expr::Cond(it) => ExprKind::Conditional(self.boxed(&it.test), self.boxed(&it.cons), self.boxed(&it.alt)),
+            ast::Expr::Cond(it) => {
+                ExprKind::Conditional(self.boxed(&it.test), self.boxed(&it.cons), self.boxed(&it.alt))
+            }
             ast::Expr::Seq(sequence) => ExprKind::Sequence(sequence.exprs.iter().map(|it| self.expr(it)).collect()),
             ast::Expr::Call(call) => self.call(call),
             ast::Expr::New(new) => {

@@ -157,7 +157,8 @@ impl Lowerer<'_> {
     /// The innermost function that has a `this` of its own.
     pub(super) fn this_function(&self) -> FunctionId {
         let mut id = self.function_id();
-        while let (FunctionKind::Arrow, Some(parent)) = (self.module.functions[id].kind, self.module.functions[id].parent)
+        while let (FunctionKind::Arrow, Some(parent)) =
+            (self.module.functions[id].kind, self.module.functions[id].parent)
         {
             id = parent;
         }

@@ -15,7 +15,10 @@ pub(super) enum Declare {
     Var,
     Lexical(BindingKind),
     /// With `ordered`, an earlier parameter's default can see that a later one is uninitialised.
-    Parameter { may_repeat: bool, ordered: bool },
+    Parameter {
+        may_repeat: bool,
+        ordered: bool,
+    },
 }
 
 pub(super) fn has_expression(pattern: &ast::Pat) -> bool {

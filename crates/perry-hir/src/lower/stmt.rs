@@ -247,7 +247,8 @@ impl Lowerer<'_> {
                 Some(ast::VarDeclOrExpr::Expr(init)) => out.push(Stmt::Expr(this.expr(init))),
                 None => {}
             }
-            let mut lowered = this.repeat(names, statement.test.as_deref(), statement.update.as_deref(), &statement.body);
+            let mut lowered =
+                this.repeat(names, statement.test.as_deref(), statement.update.as_deref(), &statement.body);
             lowered.copies = copies;
             out.push(Stmt::Loop(lowered));
         };

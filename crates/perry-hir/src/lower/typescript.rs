@@ -159,7 +159,12 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(super) fn enumeration(&mut self, declaration: &ast::TsEnumDecl, outer: Option<&Container>, out: &mut Vec<Stmt>) {
+    pub(super) fn enumeration(
+        &mut self,
+        declaration: &ast::TsEnumDecl,
+        outer: Option<&Container>,
+        out: &mut Vec<Stmt>,
+    ) {
         self.container(&declaration.id, outer, out, |this, container, out| {
             let current = this.hidden("%member");
             let mut next = Some(0.0);
@@ -173,7 +178,9 @@ impl Lowerer<'_> {
                 let value = match (&member.init, next) {
                     (Some(init), _) => this.expr(init),
                     (None, Some(next)) => Expr::new(ExprKind::Number(next), span),
-                    (None, None) => this.read(current, span).binary(BinaryOp::Add, Expr::new(ExprKind::Number(1.0), span)),
+                    (None, None) => {
+                        this.read(current, span).binary(BinaryOp::Add, Expr::new(ExprKind::Number(1.0), span))
+                    }
                 };
                 next = if let ExprKind::Number(number) = value.kind { Some(number + 1.0) } else { None };
                 let value = this.write(current, value);
@@ -189,15 +196,28 @@ impl Lowerer<'_> {
         });
     }
 
-    pub(super) fn namespace_declaration(&mut self, it: &ast::TsModuleDecl, outer: Option<&Container>, out: &mut Vec<Stmt>) {
+    pub(super) fn namespace_declaration(
+        &mut self,
+        it: &ast::TsModuleDecl,
+        outer: Option<&Container>,
+        out: &mut Vec<Stmt>,
+    ) {
         if let (Some(ident), Some(body)) = (it.id.as_ident(), &it.body) {
             self.namespace(ident, body, outer, out);
         }
     }
 
-    fn namespace(&mut self, ident: &ast::Ident, body: &ast::TsNamespaceBody, outer: Option<&Container>, out: &mut Vec<Stmt>) {
+    fn namespace(
+        &mut self,
+        ident: &ast::Ident,
+        body: &ast::TsNamespaceBody,
+        outer: Option<&Container>,
+        out: &mut Vec<Stmt>,
+    ) {
         let lower = |this: &mut Self, container: &Container, out: &mut Vec<Stmt>| match body {
-            ast::TsNamespaceBody::TsNamespaceDecl(inner) => this.namespace(&inner.id, &inner.body, Some(container), out),
+            ast::TsNamespaceBody::TsNamespaceDecl(inner) => {
+                this.namespace(&inner.id, &inner.body, Some(container), out)
+            }
             ast::TsNamespaceBody::TsModuleBlock(block) => {
                 block.body.iter().for_each(|item| this.namespace_item(item, container, out));
             }
@@ -216,7 +236,9 @@ impl Lowerer<'_> {
                 }
                 return;
             }
-            ast::ModuleItem::ModuleDecl(other) => return self.error("this is not allowed in a namespace", other.span()),
+            ast::ModuleItem::ModuleDecl(other) => {
+                return self.error("this is not allowed in a namespace", other.span());
+            }
         };
         match declaration {
             // An exported variable has no existence apart from the property.
