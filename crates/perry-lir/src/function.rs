@@ -56,9 +56,17 @@ impl From<Block> for Edge {
 #[derive(Clone, Debug, Default)]
 pub enum Terminator {
     Jump(Edge),
-    Branch { condition: Value, then: Edge, otherwise: Edge },
+    Branch {
+        condition: Value,
+        then: Edge,
+        otherwise: Edge,
+    },
     /// On an `I32`.
-    Switch { value: Value, cases: Vec<(u32, Edge)>, default: Edge },
+    Switch {
+        value: Value,
+        cases: Vec<(u32, Edge)>,
+        default: Edge,
+    },
     Return(Value),
     #[default]
     Unreachable,

@@ -6,8 +6,16 @@
 
 mod data;
 mod function;
+mod object;
 mod op;
+mod print;
+mod verify;
 
 pub use data::{Data, Linkage, Module, Relocation, Signature, Symbol, SymbolInfo, SymbolKind, Symbols};
 pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value};
-pub use op::{Access, Address, BinaryOp, CallEffects, Callee, Condition, Conversion, Memory, Op, Region, Type, UnaryOp};
+pub use object::{Code, Object, SiteRange, Target};
+pub use op::{
+    Access, Address, BinaryOp, CallEffects, Callee, Condition, Conversion, Memory, Op, Region, Type, UnaryOp,
+};
+pub use print::print;
+pub use verify::verify;

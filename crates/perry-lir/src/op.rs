@@ -28,18 +28,34 @@ pub enum Op {
     /// Whether the signed `Add`, `Subtract` or `Multiply` overflows. Gives a `Bool`.
     Overflows(BinaryOp, Value, Value),
     Convert(Conversion, Value),
-    Select { condition: Value, then: Value, otherwise: Value },
+    Select {
+        condition: Value,
+        then: Value,
+        otherwise: Value,
+    },
     /// The address itself, as a `Pointer` or an `I64`.
     Offset(Address),
     Load(Address, Access),
     Store(Address, Access, Value),
     /// A call must stay a call of its own, neither merged with another nor made a jump: its return address stands
     /// for `site`, unless that is zero. A result that nobody needs may be left out.
-    Call { callee: Callee, arguments: SmallVec<[Value; 4]>, effects: CallEffects, site: u32 },
+    Call {
+        callee: Callee,
+        arguments: SmallVec<[Value; 4]>,
+        effects: CallEffects,
+        site: u32,
+    },
     /// Stores a value in a shadow-stack slot, `offset` bytes from `frame`.
-    Spill { frame: Value, offset: u32, value: Value },
+    Spill {
+        frame: Value,
+        offset: u32,
+        value: Value,
+    },
     /// Redefines the instruction's result from a shadow-stack slot.
-    Reload { frame: Value, offset: u32 },
+    Reload {
+        frame: Value,
+        offset: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
