@@ -4,7 +4,7 @@
 //! descriptor: a run of `u64` words in static data.
 //!
 //! ```text
-//! descriptor = stored_count  Stored*  object_count  object*  frame_count  frame*
+//! descriptor = may_reenter  stored_count  Stored*  object_count  object*  frame_count  frame*
 //! object     = header  word_count  source*                 the words after the header
 //! frame      = resume_entry  point  slot_count  result_slot  value_count  (slot  source)*
 //! source     = Source  payload

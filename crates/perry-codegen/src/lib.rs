@@ -1,1 +1,35 @@
-//! From MIR to LIR: fast paths, shadow-stack slots and static data.
+//! From MIR to LIR. This is where values get their bits, operations their fast paths, pointers their shadow-stack
+//! slots, and a program its static data. It knows nothing of either back end.
+
+mod lower;
+mod roots;
+mod statics;
+
+use perry_lir::Module;
+use perry_mir::Image;
+use rayon::prelude::*;
+use statics::Statics;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Check every function's types and roots.
+    pub verify: bool,
+}
+
+/// An error is a bug in the compiler, or a program past a limit of the isolate.
+pub fn lower(image: &Image, options: &Options) -> Result<Module, String> {
+    let statics = Statics::plan(image)?;
+    let units: Vec<_> = image.units.keys().collect();
+    let lower_unit = |unit| {
+        let lowered = lower::lower_unit(image, &statics, unit);
+        if options.verify {
+            let function = &lowered.function;
+            perry_lir::verify(function, &statics.symbols).and_then(|()| roots::verify(function)).map_err(|error| {
+                format!("in {:?}: {error}\n{}", function.source_name, perry_lir::print(function, &statics.symbols))
+            })?;
+        }
+        Ok(lowered)
+    };
+    let lowered = units.into_par_iter().map(lower_unit).collect::<Result<_, String>>()?;
+    Ok(statics.finish(image, lowered))
+}

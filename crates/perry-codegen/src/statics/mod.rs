@@ -1,0 +1,182 @@
+//! A program's static data: where each thing will be, so that functions can be lowered in parallel, and then its bytes.
+
+mod blob;
+mod sites;
+mod strings;
+mod tables;
+
+pub use blob::Blob;
+pub use sites::Site;
+
+use crate::lower::{Lowered, signature_of, uses_cache};
+use cranelift_entity::{EntityRef, SecondaryMap};
+use perry_abi::calls::Kind;
+use perry_abi::cell::{WORD, symbol};
+use perry_abi::program::{FunctionRecord, PROGRAM_SYMBOL};
+use perry_abi::{RuntimeCall, isolate};
+use perry_lir::{Linkage, Module, Op, Signature, Symbol, SymbolInfo, SymbolKind, Symbols, Type};
+use perry_mir::{Convention, FunctionId, Image, Key, StringId, UnitId};
+use strings::StringTable;
+
+/// A symbol and an offset from it.
+pub type Location = (Symbol, u32);
+
+pub struct Statics {
+    pub symbols: Symbols,
+    /// Some unit reads floats from a typed array, so a double may be a NaN that cannot be boxed as it is.
+    pub has_impure_nans: bool,
+    strings: StringTable,
+    runtime_calls: Vec<Symbol>,
+    units: Vec<UnitStatics>,
+    record_index: SecondaryMap<FunctionId, u32>,
+    cache_count: u32,
+    string_symbol: Symbol,
+    private_symbol: Symbol,
+    record_symbol: Symbol,
+}
+
+pub struct UnitStatics {
+    pub code: Symbol,
+    /// The descriptors of its exits.
+    pub exits: Symbol,
+    pub first_cache: u32,
+}
+
+impl Statics {
+    pub fn plan(image: &Image) -> Result<Self, String> {
+        let mut symbols = Symbols::new();
+        let runtime_calls = RuntimeCall::ALL.iter().map(|&call| symbols.push(import(call))).collect();
+        let mut cache_count = 0;
+        let mut units = Vec::new();
+        for (id, unit) in &image.units {
+            let name = image.program.name_of(unit.function);
+            let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(64).collect();
+            let role = match unit.convention {
+                Convention::Generic => "",
+                Convention::Direct => ".direct",
+                Convention::Resume { .. } => ".resume",
+            };
+            let kind = SymbolKind::Function(signature_of(unit));
+            let name = format!("js.{name}.{}{role}", id.index());
+            let code = symbols.push(SymbolInfo { name, kind, linkage: Linkage::Export });
+            let exits = declare_data(&mut symbols, &format!("js.exits.{}", id.index()));
+            units.push(UnitStatics { code, exits, first_cache: cache_count });
+            cache_count += unit.body.nodes.values().filter(|node| uses_cache(&node.op)).count() as u32;
+        }
+        if cache_count > isolate::MAX_CACHES || image.program.variables.len() > isolate::MAX_VARIABLES as usize {
+            return Err(format!(
+                "the program has more than {} property accesses or {} module variables",
+                isolate::MAX_CACHES,
+                isolate::MAX_VARIABLES
+            ));
+        }
+        let mut record_index = SecondaryMap::new();
+        for (index, function) in functions_with_records(image).enumerate() {
+            record_index[function] = index as u32;
+        }
+        let mut nodes = image.units.values().flat_map(|unit| unit.body.nodes.values());
+        Ok(Self {
+            has_impure_nans: nodes
+                .any(|node| matches!(node.op, perry_mir::Op::LoadTyped(_)) && !node.ty.is(perry_mir::Type::INT)),
+            strings: StringTable::new(image),
+            string_symbol: declare_data(&mut symbols, "js.strings"),
+            private_symbol: declare_data(&mut symbols, "js.private_names"),
+            record_symbol: declare_data(&mut symbols, "js.records"),
+            symbols,
+            runtime_calls,
+            units,
+            record_index,
+            cache_count,
+        })
+    }
+
+    pub fn runtime_call(&self, call: RuntimeCall) -> Symbol {
+        self.runtime_calls[call as usize]
+    }
+
+    pub fn unit(&self, unit: UnitId) -> &UnitStatics {
+        &self.units[unit.index()]
+    }
+
+    /// The first of the one-character strings.
+    pub fn characters(&self) -> Location {
+        (self.string_symbol, 0)
+    }
+
+    pub fn string(&self, id: StringId) -> Location {
+        (self.string_symbol, self.strings.offset_of(id))
+    }
+
+    pub fn key(&self, key: Key) -> Location {
+        match key {
+            Key::String(id) => self.string(id),
+            Key::Private(id) => (self.private_symbol, id.index() as u32 * symbol::WORDS * WORD),
+        }
+    }
+
+    pub fn record(&self, function: FunctionId) -> Location {
+        (self.record_symbol, self.record_index[function] * size_of::<FunctionRecord>() as u32)
+    }
+
+    pub fn finish(mut self, image: &Image, lowered: Vec<Lowered>) -> Module {
+        let mut module = Module::default();
+        let mut sites = Vec::new();
+        for (Lowered { mut function, exits, sites: own_sites }, unit) in lowered.into_iter().zip(&self.units) {
+            // Each unit numbered its sites from 1.
+            let base = sites.len() as u32;
+            let renumber = |site: u32| if site == 0 { 0 } else { site + base };
+            for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
+                if let Op::Call { site, .. } = &mut inst.op {
+                    *site = renumber(*site);
+                }
+            }
+            sites.extend(own_sites.into_iter().map(|site| Site { inlined_at: renumber(site.inlined_at), ..site }));
+            module.functions.push(function);
+            module.data.push(exits.into_data(unit.exits));
+        }
+        let program_symbol = declare_data(&mut self.symbols, PROGRAM_SYMBOL);
+        let text_symbol = declare_data(&mut self.symbols, "js.text");
+        let sites = sites::encode(&image.program, &mut self.strings, &sites);
+        let (records, text) = tables::records(image, &self, text_symbol);
+        module.data.extend([
+            tables::program(image, &self, program_symbol, sites).into_data(program_symbol),
+            tables::private_names(image, &self).into_data(self.private_symbol),
+            records.into_data(self.record_symbol),
+            text.into_data(text_symbol),
+            self.strings.cells.into_data(self.string_symbol),
+        ]);
+        module.symbols = self.symbols;
+        module
+    }
+}
+
+fn functions_with_records(image: &Image) -> impl Iterator<Item = FunctionId> {
+    image.program.functions.keys().filter(|&function| image.entries[function].is_some())
+}
+
+fn declare_data(symbols: &mut Symbols, name: &str) -> Symbol {
+    symbols.push(SymbolInfo { name: name.to_owned(), kind: SymbolKind::Data, linkage: Linkage::Export })
+}
+
+fn import(call: RuntimeCall) -> SymbolInfo {
+    let signature = call.signature();
+    let hidden = if signature.takes_isolate() { &[Type::Pointer; 2][..] } else { &[] };
+    let parameters = signature.parameters.iter().map(|kind| match kind {
+        Kind::Value => Type::Tagged,
+        Kind::Double => Type::F64,
+        Kind::Cache => Type::Pointer,
+        _ => Type::I64,
+    });
+    let parameters = hidden.iter().copied().chain(parameters).collect();
+    let kind = SymbolKind::Function(Signature { parameters, result: result_type(call) });
+    SymbolInfo { name: signature.symbol.to_owned(), kind, linkage: Linkage::Import }
+}
+
+pub fn result_type(call: RuntimeCall) -> Type {
+    match call.signature().result {
+        // The only address that a call returns is that of a new cell.
+        Kind::Value | Kind::Pointer => Type::Tagged,
+        Kind::Double => Type::F64,
+        _ => Type::I64,
+    }
+}

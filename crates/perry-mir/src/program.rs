@@ -1,0 +1,127 @@
+//! A whole program in generic form.
+
+use crate::{Body, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use std::ops::Range;
+
+macro_rules! ids {
+    ($($name:ident $prefix:literal),*) => {$(
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+        entity_impl!($name, $prefix);
+    )*};
+}
+pub(crate) use ids;
+
+ids!(FunctionId "f", StringId "str", VariableId "var", ScopeId "scope", PrivateId "private", FileId "file");
+
+pub struct Program {
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub strings: Strings,
+    pub variables: PrimaryMap<VariableId, VariableInfo>,
+    pub scopes: PrimaryMap<ScopeId, ScopeInfo>,
+    pub private_names: PrimaryMap<PrivateId, PrivateName>,
+    pub files: PrimaryMap<FileId, SourceFile>,
+    /// Evaluates the entry module, and returns a promise if that awaits. Its environment is `undefined`.
+    pub main: FunctionId,
+    /// By [`perry_abi::LibraryFunction`].
+    pub library: Vec<FunctionId>,
+}
+
+pub struct Function {
+    pub info: FunctionInfo,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionInfo {
+    pub name: StringId,
+    pub kind: FunctionKind,
+    pub strict: bool,
+    /// Its `length` property.
+    pub length: u16,
+    /// What each formal parameter's annotation claims, or `Type::ANY`. A claim is never a fact.
+    pub parameters: Vec<Type>,
+    /// If set, one more parameter is an array of the arguments from this position on.
+    pub collects_from: Option<u32>,
+    /// It is the top level of a module, or otherwise known to be called once at most in the usual course.
+    pub runs_once: bool,
+    pub file: FileId,
+    /// The bytes of the file that `toString` gives; empty for the library.
+    pub source: Range<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FunctionKind {
+    /// An arrow function, a method, an accessor, or a function that programs never see.
+    Method,
+    /// A plain `function`.
+    Constructor,
+    BaseClass,
+    DerivedClass,
+    Async,
+    Generator,
+    AsyncGenerator,
+    CoroutineBody,
+}
+
+pub struct VariableInfo {
+    pub name: String,
+    /// Code that is not in this program, or the runtime, may store to it.
+    pub open: bool,
+    /// Nothing can read it before its first store, as with a hoisted function.
+    pub hoisted: bool,
+}
+
+/// The layout of an environment. A link to an outer environment is a slot like any other.
+pub struct ScopeInfo {
+    pub slot_count: u32,
+    /// Code that is not in this program, or the runtime, may store to its slots.
+    pub open: bool,
+}
+
+pub struct PrivateName {
+    pub description: StringId,
+    /// From [`perry_abi::cell::symbol`].
+    pub flags: u32,
+}
+
+pub struct SourceFile {
+    /// As stack traces show it.
+    pub path: String,
+    pub text: String,
+}
+
+/// The program's constant strings, each once.
+#[derive(Default)]
+pub struct Strings(IndexSet<Box<[u16]>, FxBuildHasher>);
+
+impl Strings {
+    pub fn intern_units(&mut self, units: &[u16]) -> StringId {
+        let index = self.0.get_index_of(units).unwrap_or_else(|| self.0.insert_full(units.into()).0);
+        StringId(index as u32)
+    }
+
+    pub fn intern(&mut self, text: &str) -> StringId {
+        self.intern_units(&text.encode_utf16().collect::<Vec<_>>())
+    }
+
+    pub fn find(&self, text: &str) -> Option<StringId> {
+        self.0.get_index_of(&*text.encode_utf16().collect::<Vec<_>>()).map(|index| StringId(index as u32))
+    }
+
+    pub fn units(&self, id: StringId) -> &[u16] {
+        &self.0[id.0 as usize]
+    }
+
+    /// With lone surrogates replaced.
+    pub fn text(&self, id: StringId) -> String {
+        String::from_utf16_lossy(self.units(id))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (StringId, &[u16])> {
+        self.0.iter().enumerate().map(|(index, units)| (StringId(index as u32), &**units))
+    }
+}
