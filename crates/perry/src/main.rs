@@ -1,1 +1,99 @@
-fn main() {}
+//! The `perry` command.
+
+use clap::{Args, Parser, ValueEnum};
+use perry_driver::{Backend, Failure, Options, Stage};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+static RUNTIME: &[u8] = include_bytes!(env!("PERRY_RUNTIME_LIBRARY"));
+
+/// An ahead-of-time compiler for TypeScript and JavaScript
+#[derive(Parser)]
+#[command(name = "perry", version)]
+enum Command {
+    /// Compile a program, with all that it imports, to one executable
+    Compile(Compile),
+}
+
+#[derive(Args)]
+struct Compile {
+    /// The program's entry module
+    entry: PathBuf,
+    /// Where to write the executable [default: the entry's name without its extension, in the current directory]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// The code generator for the program's hot functions
+    #[arg(long, value_enum, default_value = "llvm")]
+    backend: BackendName,
+    /// The oldest processor that must run the executable, or "native" [default: x86-64-v3]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+    /// Keep function names in the executable, for profilers and debuggers
+    #[arg(long)]
+    keep_symbols: bool,
+    /// Print the program at a stage of compilation
+    #[arg(long, value_enum, value_name = "STAGE")]
+    trace: Option<StageName>,
+    /// Print only the functions with this name
+    #[arg(long, value_name = "NAME", requires = "trace")]
+    focus: Option<String>,
+    /// Run the verifier of each IR
+    #[arg(long, hide = true)]
+    verify: bool,
+    /// Generate only generic code
+    #[arg(long, hide = true)]
+    no_optimize: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    /// The fastest code
+    Llvm,
+    /// The quickest build
+    Cranelift,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum StageName {
+    Hir,
+    Mir,
+    Lir,
+    Llvm,
+}
+
+impl From<Compile> for Options {
+    fn from(arguments: Compile) -> Self {
+        Self {
+            entry: arguments.entry,
+            output: arguments.output,
+            backend: match arguments.backend {
+                BackendName::Llvm => Backend::Llvm,
+                BackendName::Cranelift => Backend::Cranelift,
+            },
+            cpu: arguments.cpu,
+            keep_symbols: arguments.keep_symbols,
+            trace: arguments.trace.map(|stage| match stage {
+                StageName::Hir => Stage::Hir,
+                StageName::Mir => Stage::Mir,
+                StageName::Lir => Stage::Lir,
+                StageName::Llvm => Stage::Llvm,
+            }),
+            focus: arguments.focus,
+            verify: arguments.verify,
+            specialize: !arguments.no_optimize,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let Command::Compile(arguments) = Command::parse();
+    let options = Options::from(arguments);
+    let compile = std::panic::AssertUnwindSafe(|| perry_driver::compile(&options, RUNTIME));
+    let failure = match std::panic::catch_unwind(compile) {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        Ok(Err(failure)) => failure,
+        Err(_) => Failure::Bug("it panicked, as shown above".to_owned()),
+    };
+    eprintln!("{failure}");
+    ExitCode::FAILURE
+}

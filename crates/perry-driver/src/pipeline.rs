@@ -1,0 +1,73 @@
+//! The stages of a build, in order.
+
+use crate::output::Output;
+use crate::{Failure, Options, Stage, backends, link, static_data};
+use anyhow::Context;
+use perry_lir::{Function, Module, Target};
+use rayon::prelude::*;
+use std::io::Write;
+use target_lexicon::Triple;
+
+/// Compiles the program that `options` names, and links it with `runtime`, a static library.
+pub fn compile(options: &Options, runtime: &[u8]) -> Result<(), Failure> {
+    let (output, target) = (Output::new(options)?, target(options)?);
+    let threads = rayon::ThreadPoolBuilder::new().stack_size(perry_hir::STACK_SIZE).build();
+    let threads = threads.map_err(|error| {
+        Failure::environment(format!("cannot start threads: {error}"), "raise the limit on address space or processes")
+    })?;
+    threads.install(|| finish(&lower(options)?, &target, runtime, &output, options))
+}
+
+/// The last stages alone: from LIR to an executable.
+pub fn write_executable(module: &Module, options: &Options, runtime: &[u8]) -> Result<(), Failure> {
+    finish(module, &target(options)?, runtime, &Output::new(options)?, options)
+}
+
+fn target(options: &Options) -> Result<Target, Failure> {
+    let target = Target::new(Triple::host(), options.cpu.clone());
+    let help = "use x86-64-v2, x86-64-v3, x86-64-v4 or native";
+    perry_cranelift::isa(&target, false).map_err(|error| Failure::environment(error.to_string(), help))?;
+    Ok(target)
+}
+
+fn lower(options: &Options) -> Result<Module, Failure> {
+    Err(Failure::Bug(format!("no front end is connected to read {}", options.entry.display())))
+}
+
+fn finish(module: &Module, target: &Target, runtime: &[u8], output: &Output, options: &Options) -> Result<(), Failure> {
+    let symbols = &module.symbols;
+    let in_focus = |function: &&Function| options.focus.as_ref().is_none_or(|name| *name == function.source_name);
+    let functions = &module.functions.iter().filter(in_focus).collect::<Vec<_>>();
+    trace(options, Stage::Lir, || Ok(functions.iter().map(|at| perry_lir::print(at, symbols) + "\n").collect()))?;
+    if options.verify {
+        module
+            .functions
+            .par_iter()
+            .try_for_each(|function| perry_lir::verify(function, symbols))
+            .map_err(Failure::Bug)?;
+    }
+    trace(options, Stage::Llvm, || {
+        let functions = &functions.iter().copied().filter(|function| function.hot).collect::<Vec<_>>();
+        let unit = perry_llvm::Unit { functions, symbols, target, verify: options.verify };
+        Ok(if functions.is_empty() { String::new() } else { unit.print()? })
+    })?;
+    let code = backends::compile(module, target, options)?;
+    let data = static_data::object(module, &code, target).context("cannot lay out static data")?;
+    let objects: Vec<_> = code.into_iter().map(|object| object.bytes).chain([data]).collect();
+    link::link(&objects, runtime, output, options)
+}
+
+/// Prints a stage, if it is the one that was asked for.
+fn trace(options: &Options, stage: Stage, text: impl FnOnce() -> Result<String, Failure>) -> Result<(), Failure> {
+    if options.trace != Some(stage) {
+        return Ok(());
+    }
+    let text = text()?;
+    if let (Some(name), true) = (&options.focus, text.is_empty()) {
+        let help = "leave out `--focus` to see which there are; a function may have been inlined, or not be hot";
+        return Err(Failure::environment(format!("no function named \"{name}\" reaches that stage"), help));
+    }
+    // A reader that stops early, as `head` does, is no reason to stop the build.
+    _ = std::io::stdout().write_all(text.as_bytes());
+    Ok(())
+}

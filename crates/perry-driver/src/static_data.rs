@@ -1,0 +1,63 @@
+//! The object file that holds a module's data and its code map.
+
+use anyhow::{Result, bail};
+use object::write::{self, Relocation, StandardSection, SymbolId, SymbolSection};
+use object::{BinaryFormat, Endianness, RelocationEncoding, RelocationFlags, RelocationKind};
+use object::{SymbolFlags, SymbolKind, SymbolScope};
+use perry_abi::program::{CODE_MAP_SYMBOL, CodeRange};
+use perry_lir::{Module, Object, Target};
+use target_lexicon::Architecture;
+
+/// `code` is in the order in which it will be linked, so the map is sorted by address.
+pub(crate) fn object(module: &Module, code: &[Object], target: &Target) -> Result<Vec<u8>> {
+    let architecture = match target.triple.architecture {
+        Architecture::X86_64 => object::Architecture::X86_64,
+        Architecture::Aarch64(_) => object::Architecture::Aarch64,
+        other => bail!("no object format for {other}"),
+    };
+    let mut file = write::Object::new(BinaryFormat::Elf, architecture, Endianness::Little);
+    let section = file.section_id(StandardSection::ReadOnlyData);
+    let flags = |kind, size| RelocationFlags::Generic { kind, encoding: RelocationEncoding::Generic, size };
+
+    for data in &module.data {
+        let defined = symbol(&mut file, &module.symbols[data.symbol].name);
+        let start = file.add_symbol_data(defined, section, &data.bytes, 8);
+        for relocation in &data.relocations {
+            let symbol = symbol(&mut file, &module.symbols[relocation.target].name);
+            let (offset, addend) = (start + u64::from(relocation.offset), relocation.addend.into());
+            let flags = flags(RelocationKind::Absolute, 64);
+            file.add_relocation(section, Relocation { offset, symbol, addend, flags })?;
+        }
+    }
+
+    let functions = code.iter().flat_map(|object| &object.functions);
+    let ranges: Vec<_> = functions.flat_map(|code| code.ranges.iter().map(|range| (code.symbol, range))).collect();
+    let mut map = (ranges.len() as u64).to_le_bytes().to_vec();
+    map.extend(ranges.iter().flat_map(|(_, range)| [0, range.site]).flat_map(u32::to_le_bytes));
+    let defined = symbol(&mut file, CODE_MAP_SYMBOL);
+    let start = file.add_symbol_data(defined, section, &map, 8);
+    for (place, (function, range)) in (8..).step_by(size_of::<CodeRange>()).zip(ranges) {
+        let symbol = symbol(&mut file, &module.symbols[function].name);
+        // The relocation counts from its own place, and the entry from the start of the map.
+        let addend = i64::from(range.offset) + place as i64;
+        let flags = flags(RelocationKind::Relative, 32);
+        file.add_relocation(section, Relocation { offset: start + place, symbol, addend, flags })?;
+    }
+    Ok(file.write()?)
+}
+
+/// The symbol with a name, which is undefined until it is given data.
+fn symbol(file: &mut write::Object, name: &str) -> SymbolId {
+    file.symbol_id(name.as_bytes()).unwrap_or_else(|| {
+        file.add_symbol(write::Symbol {
+            name: name.into(),
+            value: 0,
+            size: 0,
+            kind: SymbolKind::Data,
+            scope: SymbolScope::Linkage,
+            weak: false,
+            section: SymbolSection::Undefined,
+            flags: SymbolFlags::None,
+        })
+    })
+}

@@ -1,0 +1,1 @@
+//! The static library that every executable links.
