@@ -35,6 +35,7 @@ pub mod calls;
 pub mod cell;
 pub mod exit;
 pub mod isolate;
+pub mod module;
 pub mod program;
 pub mod string;
 pub mod value;

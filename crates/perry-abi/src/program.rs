@@ -37,7 +37,8 @@ unsafe impl<T> Sync for Table<T> {}
 
 #[repr(C)]
 pub struct Program {
-    /// The function that evaluates the entry module. It returns a promise if it awaits at the top level.
+    /// The function that evaluates the entry module. It returns `undefined` for CommonJS or a script. For an ES module
+    /// it returns something else, which is a promise if it awaits; promise jobs then run before `nextTick` callbacks.
     pub main: *const FunctionRecord,
     /// Static atoms, laid out as cells; see [`crate::string::CHARACTER_STRIDE`].
     pub strings: *const u8,

@@ -4,6 +4,7 @@
 
 mod backends;
 mod failure;
+pub mod graph;
 mod link;
 mod output;
 mod pipeline;

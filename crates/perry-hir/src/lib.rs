@@ -9,8 +9,11 @@ mod bind;
 mod diagnostic;
 mod lower;
 mod parse;
+mod print;
 mod scope;
 mod tree;
+mod verify;
+mod walk;
 
 pub use diagnostic::{Diagnostic, Span};
 pub use scope::*;

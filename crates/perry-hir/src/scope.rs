@@ -61,6 +61,8 @@ pub struct Scope {
     pub object: Option<BindingId>,
     /// The number of slots in this scope's environment. With none, there is no environment.
     pub slots: u32,
+    /// Some inner function reaches through this scope to one further out, so its environment must lead there.
+    pub links: bool,
     pub seen_by_eval: bool,
     pub(crate) in_loop: bool,
     /// When the scope is entered; for a class, when its private names come into view.

@@ -58,6 +58,11 @@ impl Module {
         self.scopes[scope].parent
     }
 
+    /// Whether `scope` is entered at most once in the life of the program.
+    pub fn runs_once(&self, scope: ScopeId) -> bool {
+        self.functions[self.scopes[scope].function].runs_once && !self.scopes[scope].in_loop
+    }
+
     pub fn owner(&self, binding: BindingId) -> FunctionId {
         self.scopes[self.bindings[binding].scope].function
     }
@@ -190,6 +195,8 @@ pub struct Function {
     pub fields_closure: Option<BindingId>,
     /// It is called at most once in the life of the program.
     pub runs_once: bool,
+    /// It, or a function inside it, uses an environment from outside it.
+    pub captures: bool,
     pub(crate) own_name: Option<Name>,
     pub(crate) home: Option<BindingId>,
     /// It is invoked where it is written, outside any loop.

@@ -196,17 +196,52 @@ macro_rules! for_each_runtime_call {
                 NewPrivateName: allocates new_private_name(description: Value, flags: Int) -> Value;
                 /// The frozen first argument of a tagged template, from two dense arrays.
                 NewTemplateObject: allocates new_template_object(cooked: Value, raw: Value) -> Value;
+                IsConstructor: reads is_constructor(operand: Value) -> Bool;
+                /// Throws a `TypeError`, with a description of `subject` in place of the `%` in `message`.
+                ThrowAbout: throws throw_about(message: Value, subject: Value) -> Void;
             }
             scopes {
                 /// An unmapped arguments object, from a dense array that it may keep. `callee` is `EMPTY` if strict.
                 NewArguments: allocates new_arguments(values: Value, callee: Value) -> Value;
+                /// A mapped one. `slots` is a dense array: for each parameter its slot in `environment`, or `undefined`.
+                NewMappedArguments: allocates new_mapped_arguments(values: Value, callee: Value, environment: Value, slots: Value) -> Value;
+                /// A copy of a dense array, from `start` on.
+                SliceArguments: allocates slice_arguments(values: Value, start: Int) -> Value;
+                /// Whether the object of a `with` supplies `name`.
+                WithHas: user with_has(object: Value, name: Value) -> Bool;
+                WithGet: user with_get(object: Value, name: Value, strict: Int) -> Value;
+                WithSet: user with_set(object: Value, name: Value, value: Value, strict: Int) -> Void;
+                /// Throws unless a script can declare `name`, as a [`GlobalKind`](crate::module::GlobalKind).
+                CheckGlobal: user check_global(name: Value, kind: Int) -> Void;
+                /// Declares a global function, or a `var` if `function` is `EMPTY`.
+                DeclareGlobal: user declare_global(name: Value, function: Value, deletable: Int) -> Void;
+                DeleteGlobal: user delete_global(name: Value) -> Bool;
+                /// The method that disposes of `resource`, or `undefined` if that is nullish.
+                DisposeMethod: user dispose_method(resource: Value, is_await: Int) -> Value;
+                /// A `SuppressedError`, or `error` itself if `earlier` is `EMPTY`.
+                Suppress: allocates suppress(error: Value, earlier: Value) -> Value;
             }
             coroutines {
                 /// `function` supplies the prototype.
                 NewGenerator: allocates new_generator(function: Value, body: Value) -> Value;
                 NewAsyncGenerator: allocates new_async_generator(function: Value, body: Value) -> Value;
+                /// GetIterator, without reading `next`. The result is always a real iterator.
+                GetIterator: user get_iterator(iterable: Value, is_async: Int, text: Value) -> Value;
+                /// Calls `next`, or the iterator's `throw` or `return`, as the `ResumeMode` says; with no argument if
+                /// `sent` is `EMPTY`. Gives `EMPTY` if there is no such method.
+                Delegate: user delegate(iterator: Value, next: Value, mode: Value, sent: Value) -> Value;
             }
             modules {
+                /// Evaluates module 0, and gives what `main` should. See [`crate::module`] for `describe`.
+                RunModules: user run_modules(describe: Value, count: Int) -> Value;
+                /// `import(specifier, options)`.
+                ImportModule: user import_module(referrer: Int, specifier: Value, options: Value) -> Value;
+                ImportMeta: user import_meta(module: Int) -> Value;
+                ModuleNamespace: user module_namespace(module: Int) -> Value;
+                /// What `import { name }` gives from a module, already evaluated, that is not an ES module.
+                ForeignExport: user foreign_export(module: Int, name: Value) -> Value;
+                /// The `require` function of a module.
+                NewRequire: user new_require(module: Int) -> Value;
             }
         }
     };

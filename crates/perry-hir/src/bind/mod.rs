@@ -11,14 +11,16 @@ pub fn bind(module: &mut Module, errors: &mut Vec<Diagnostic>) {
             expose(module, scope);
         }
     }
+    let mut captures = Vec::new();
     for reference in module.references.keys() {
         if module.references[reference].target == Target::Global {
             resolve(module, reference, errors);
         }
-        note_use(module, reference);
+        note_use(module, reference, &mut captures);
     }
     decide_arguments(module);
     assign_storage(module);
+    link_environments(module, captures);
     initialization::place_checks(module, false);
 }
 
@@ -143,10 +145,18 @@ fn resolve(module: &mut Module, reference: RefId, errors: &mut Vec<Diagnostic>) 
     }
 }
 
-fn note_use(module: &mut Module, reference: RefId) {
+/// Adds to `captures` each binding that `reference` takes from an outer function.
+fn note_use(module: &mut Module, reference: RefId, captures: &mut Vec<(FunctionId, BindingId)>) {
     let Reference { ref through, target, scope, usage, .. } = module.references[reference];
     let user = module.scopes[scope].function;
     let mut reached: Vec<_> = through.iter().filter_map(|&scope| module.scopes[scope].object).collect();
+    if let Target::Binding(binding) = target
+        && module.bindings[binding].kind == BindingKind::This
+        && usage == Usage::Write
+    {
+        // `super()` goes on to define the fields.
+        reached.extend(module.functions[module.owner(binding)].fields_closure);
+    }
     if let Target::Binding(binding) = target {
         let brand = |brand| match brand {
             Brand::Instance(binding) | Brand::Static(binding) => binding,
@@ -170,9 +180,31 @@ fn note_use(module: &mut Module, reference: RefId) {
         }
     }
     for binding in reached {
-        let captured = module.owner(binding) != user;
         module.bindings[binding].used = true;
-        module.bindings[binding].captured |= captured;
+        if module.owner(binding) != user {
+            module.bindings[binding].captured = true;
+            captures.push((user, binding));
+        }
+    }
+}
+
+/// Keeps only the links between environments that some function follows.
+fn link_environments(module: &mut Module, captures: Vec<(FunctionId, BindingId)>) {
+    let in_slot = captures.into_iter().filter(|&(_, it)| matches!(module.bindings[it].storage, Storage::Slot(_)));
+    let paths: rustc_hash::FxHashSet<_> = in_slot.map(|(user, it)| (user, module.bindings[it].scope)).collect();
+    for (user, goal) in paths {
+        let mut next = Some(module.functions[user].scope);
+        while let Some(id) = next.filter(|&id| id != goal) {
+            let scope = &mut module.scopes[id];
+            let function = &mut module.functions[scope.function];
+            scope.links |= scope.function != user;
+            function.captures |= function.scope == id;
+            next = scope.parent;
+        }
+    }
+    for scope in module.scopes.values_mut().filter(|scope| scope.seen_by_eval) {
+        scope.links = true;
+        module.functions[scope.function].captures = true;
     }
 }
 

@@ -70,9 +70,11 @@ impl Lowerer<'_> {
         });
         let heritage = class.super_class.as_ref().map(|heritage| self.expr(heritage));
         self.module.scopes[self.scope].opened = self.tick();
+        // What error messages call the class.
+        let label = if name.is_empty() { "anonymous".into() } else { name.to_string_lossy() };
         let mut parts = Parts {
             prototype: self.hidden("%prototype"),
-            itself: self.hidden("%class"),
+            itself: self.hidden(&label),
             brand: None,
             private_names: Vec::new(),
             members: Vec::new(),
@@ -207,7 +209,8 @@ impl Lowerer<'_> {
         } else {
             Brand::Instance(*parts.brand.get_or_insert_with(|| {
                 let kind = BindingKind::Private(PrivateKind::Field);
-                let brand = self.module.add_binding(self.scope, "#<methods>".into(), kind, span);
+                let class = self.module.bindings[parts.itself].name.clone();
+                let brand = self.module.add_binding(self.scope, class, kind, span);
                 parts.private_names.push(brand);
                 brand
             }))

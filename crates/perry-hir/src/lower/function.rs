@@ -55,6 +55,7 @@ impl Lowerer<'_> {
             fields: Vec::new(),
             fields_closure: None,
             runs_once: false,
+            captures: false,
             own_name: None,
             home: header.home,
             immediate: false,

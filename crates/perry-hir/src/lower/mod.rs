@@ -145,6 +145,7 @@ impl Lowerer<'_> {
             functions: Vec::new(),
             object: None,
             slots: 0,
+            links: false,
             seen_by_eval: false,
             in_loop: self.context.loop_depth > 0,
             opened,

@@ -1,0 +1,178 @@
+//! The module graph: finds, reads and lowers every module that the entry can load, links them, and builds one program.
+//!
+//! A fault in a module that the entry imports statically stops the build. Any other module may never be loaded, so its
+//! fault is compiled in, and thrown if it is.
+
+mod diagnostics;
+mod link;
+mod resolve;
+
+use std::path::Path;
+
+use perry_hir::{self as hir, RequestKind};
+use perry_ssa::{Content, LateRequest, Unit};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use diagnostics::Diagnostics;
+use diagnostics::Fault;
+pub use perry_hir::SourceKind;
+use resolve::{Location, Resolver};
+
+const LIBRARY: &str = concat!(include_str!("../../../../runtime/array.ts"), include_str!("../../../../runtime/sort.ts"));
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// How to treat the entry, whatever its extension and its package say.
+    pub input_type: Option<SourceKind>,
+}
+
+/// Compiles the program that starts at `entry` to generic MIR.
+///
+/// Call it in a rayon pool whose threads have [`perry_hir::STACK_SIZE`] bytes of stack.
+pub fn load(entry: &Path, options: &Options) -> Result<perry_mir::Program, Diagnostics> {
+    Ok(Graph::load(entry, options)?.build())
+}
+
+/// A program's linked modules.
+pub struct Graph {
+    units: Vec<Unit>,
+}
+
+/// A module while the graph is being put together.
+struct Node {
+    unit: Unit,
+    /// The node that each of the module's requests leads to, for those that are declarations.
+    targets: Vec<Option<usize>>,
+    faults: Vec<Fault>,
+}
+
+/// A request, and where it leads.
+struct Resolved {
+    request: usize,
+    specifier: String,
+    location: Location,
+}
+
+impl Graph {
+    /// As for [`load`].
+    pub fn load(entry: &Path, options: &Options) -> Result<Graph, Diagnostics> {
+        let resolver = Resolver::new();
+        let entry = resolver.entry(entry, options.input_type).map_err(Diagnostics::about_entry)?;
+        let mut nodes = discover(&resolver, entry);
+        link::link(&mut nodes);
+        diagnostics::settle_faults(&mut nodes)?;
+        let mut units: Vec<_> = nodes.into_iter().map(|node| node.unit).collect();
+        let options = hir::Options { kind: SourceKind::Module, typescript: true, intrinsics: true, ..Default::default() };
+        let library = hir::lower(LIBRARY, &options).expect("the library is valid");
+        units.push(Unit::new(String::new(), LIBRARY.into(), Content::Code(Box::new(library))));
+        Ok(Graph { units })
+    }
+
+    fn modules(&self) -> impl Iterator<Item = (&Unit, &hir::Module)> {
+        self.units[..self.units.len() - 1].iter().filter_map(|unit| Some((unit, unit.code()?)))
+    }
+
+    /// The HIR of all functions, or of those named `focus`.
+    pub fn print(&self, focus: Option<&str>) -> String {
+        let printed = self.modules().map(|(unit, module)| (unit, module.print(focus)));
+        printed.filter(|(_, text)| !text.is_empty()).map(|(unit, text)| format!("// {}\n{text}", unit.path)).collect()
+    }
+
+    pub fn verify(&self) -> Result<(), String> {
+        self.modules().try_for_each(|(unit, module)| module.verify().map_err(|it| format!("in {}: {it}", unit.path)))
+    }
+
+    pub fn build(&self) -> perry_mir::Program {
+        perry_ssa::build_program(&self.units)
+    }
+}
+
+/// Reads the graph one level at a time, each in parallel, so that the numbering does not depend on timing.
+fn discover(resolver: &Resolver, entry: Location) -> Vec<Node> {
+    let mut indices = FxHashMap::from_iter([(entry.name(), 0)]);
+    let (mut nodes, mut level) = (Vec::new(), vec![entry]);
+    while !level.is_empty() {
+        let is_entry = nodes.is_empty();
+        let read: Vec<_> = level.par_drain(..).map(|location| read(resolver, location, is_entry)).collect();
+        for (mut node, requests) in read {
+            for Resolved { request, specifier, location } in requests {
+                let next = indices.len();
+                let unit = *indices.entry(location.name()).or_insert(next);
+                if unit == next {
+                    level.push(location);
+                }
+                match node.unit.code().map(|module| module.requests[request].kind) {
+                    Some(kind @ (RequestKind::Dynamic | RequestKind::Require)) => {
+                        node.unit.requests.push(LateRequest { is_require: kind == RequestKind::Require, specifier, unit });
+                    }
+                    _ => {
+                        node.targets[request] = Some(unit);
+                        node.unit.dependencies.push(unit);
+                    }
+                }
+            }
+            nodes.push(node);
+        }
+    }
+    nodes
+}
+
+fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<Resolved>) {
+    let unit = Unit::new(location.name(), String::new(), Content::Builtin);
+    let mut node = Node { unit, targets: Vec::new(), faults: Vec::new() };
+    let Location::File { path, kind, .. } = location else { return (node, Vec::new()) };
+    match std::fs::read(&path) {
+        Ok(bytes) => node.unit.text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).into(),
+        Err(error) => node.faults.push(Fault::missing(format!("cannot read the file: {error}"), hir::Span::default())),
+    }
+    if path.extension().is_some_and(|extension| extension == "json") {
+        node.unit.content = Content::Json;
+        return (node, Vec::new());
+    }
+    let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path) };
+    match hir::lower(&node.unit.text, &options) {
+        Ok(module) => {
+            let requests = resolve_requests(resolver, &path, &module, &mut node.faults);
+            node.targets = vec![None; module.requests.len()];
+            node.unit.content = Content::Code(Box::new(module));
+            (node, requests)
+        }
+        Err(errors) => {
+            node.unit.content = Content::Invalid(String::new());
+            node.faults.extend(errors.into_iter().map(Fault::syntax));
+            (node, Vec::new())
+        }
+    }
+}
+
+fn resolve_requests(resolver: &Resolver, path: &Path, module: &hir::Module, faults: &mut Vec<Fault>) -> Vec<Resolved> {
+    let mut resolved = Vec::new();
+    let mut asked = rustc_hash::FxHashSet::default();
+    for (index, request) in module.requests.iter().enumerate() {
+        let is_late = matches!(request.kind, RequestKind::Dynamic | RequestKind::Require);
+        let is_require = request.kind == RequestKind::Require;
+        if (is_late && !asked.insert((is_require, &request.parts)))
+            || (request.kind == RequestKind::Unused && resolver.drops_unused_imports(path))
+        {
+            continue;
+        }
+        for specifier in resolve::expand(path, &request.parts) {
+            match resolver.resolve(path, &specifier, is_require, module.typescript) {
+                Ok(location) => {
+                    let is_json = location.name().ends_with(".json");
+                    if let Some(stated) = request.content_type.as_ref().filter(|&stated| stated != "json" || !is_json) {
+                        let message = format!("Module \"{specifier}\" is not of type \"{stated}\"");
+                        faults.push(Fault::syntax(hir::Diagnostic::new(message, request.span)));
+                    }
+                    resolved.push(Resolved { request: index, specifier, location });
+                }
+                Err(problem) if request.kind == RequestKind::Static => {
+                    faults.push(Fault::unresolved(&specifier, &problem, request.span));
+                }
+                Err(_) => {}
+            }
+        }
+    }
+    resolved
+}

@@ -1,0 +1,170 @@
+//! From specifiers to files, as Node and TypeScript find them.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, TsConfig, TsconfigDiscovery};
+use perry_hir::{self as hir, SourceKind};
+
+const JAVASCRIPT_FIRST: [&str; 5] = [".js", ".json", ".ts", ".tsx", ".jsx"];
+const TYPESCRIPT_FIRST: [&str; 5] = [".ts", ".tsx", ".js", ".jsx", ".json"];
+/// TypeScript names a source file by the file that it would compile to.
+const SOURCES: [(&str, &str); 5] = [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
+const MODULE_EXTENSIONS: [&str; 9] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "json"];
+
+pub enum Location {
+    /// A query makes another instance of the same file.
+    File { path: PathBuf, query: String, kind: SourceKind },
+    /// Without `node:`.
+    Builtin(String),
+}
+
+impl Location {
+    pub fn name(&self) -> String {
+        match self {
+            Location::File { path, query, .. } => format!("{}{query}", path.display()),
+            Location::Builtin(name) => name.clone(),
+        }
+    }
+}
+
+pub struct Resolver {
+    /// By whether the request is a `require`, and whether it comes from TypeScript. They share one cache.
+    variants: [[oxc_resolver::Resolver; 2]; 2],
+}
+
+impl Resolver {
+    pub fn new() -> Resolver {
+        let options = |condition: &str, extensions: [&str; 5]| ResolveOptions {
+            condition_names: ["node", "module-sync", condition].map(String::from).into(),
+            extensions: extensions.map(String::from).into(),
+            tsconfig: Some(TsconfigDiscovery::Auto),
+            builtin_modules: true,
+            module_type: true,
+            ..ResolveOptions::default()
+        };
+        let base = oxc_resolver::Resolver::new(options("import", JAVASCRIPT_FIRST));
+        let variant = |it| [JAVASCRIPT_FIRST, TYPESCRIPT_FIRST].map(|order| base.clone_with_options(options(it, order)));
+        Resolver { variants: ["import", "require"].map(variant) }
+    }
+
+    pub fn entry(&self, entry: &Path, stated: Option<SourceKind>) -> Result<Location, String> {
+        let path = entry.canonicalize().map_err(|error| format!("cannot read {}: {error}", entry.display()))?;
+        if path.is_dir() {
+            return Err(format!("{} is a directory, not a source file", entry.display()));
+        }
+        // The resolver reads `#` as the start of a fragment unless it is escaped like this.
+        let specifier = path.to_string_lossy().replace('#', "\0#");
+        let kind = match self.variants[0][0].resolve_file(&path, &specifier) {
+            Ok(found) => kind_of(&found),
+            Err(ResolveError::NotFound(_)) => SourceKind::Detect,
+            Err(error) => return Err(describe(&error)),
+        };
+        Ok(Location::File { path, query: String::new(), kind: stated.unwrap_or(kind) })
+    }
+
+    pub fn resolve(&self, from: &Path, specifier: &str, is_require: bool, typescript: bool) -> Result<Location, ResolveError> {
+        let resolver = &self.variants[usize::from(is_require)][usize::from(typescript)];
+        let found = resolver.resolve_file(from, specifier).or_else(|error| {
+            let sources = SOURCES.iter().filter_map(|(out, source)| Some(format!("{}{source}", specifier.strip_suffix(out)?)));
+            sources.filter_map(|source| resolver.resolve_file(from, &source).ok()).next().ok_or(error)
+        });
+        match found {
+            Ok(found) if found.module_type() == Some(ModuleType::Addon) => Err(ResolveError::NotFound(specifier.into())),
+            Ok(found) => {
+                let query = [found.query(), found.fragment()].into_iter().flatten().collect();
+                Ok(Location::File { kind: kind_of(&found), path: found.into_path_buf(), query })
+            }
+            Err(ResolveError::Builtin { resolved, .. }) => Ok(Location::Builtin(resolved.trim_start_matches("node:").into())),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn tsconfig(&self, path: &Path) -> Option<Arc<TsConfig>> {
+        self.variants[0][1].find_tsconfig(path).ok().flatten()
+    }
+
+    /// Node loads a module even if none of the names imported from it is used; a project built by TypeScript does not.
+    pub fn drops_unused_imports(&self, path: &Path) -> bool {
+        self.tsconfig(path).is_some_and(|config| config.compiler_options.verbatim_module_syntax != Some(true))
+    }
+
+    /// How to read the file at `path`.
+    pub fn syntax(&self, path: &Path) -> hir::Options {
+        let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        hir::Options {
+            typescript: matches!(extension, "ts" | "mts" | "cts" | "tsx"),
+            jsx: matches!(extension, "jsx" | "tsx"),
+            ..hir::Options::default()
+        }
+    }
+}
+
+fn kind_of(found: &Resolution) -> SourceKind {
+    match found.module_type() {
+        Some(ModuleType::Module) => SourceKind::Module,
+        Some(ModuleType::CommonJs) => SourceKind::CommonJs,
+        _ => SourceKind::Detect,
+    }
+}
+
+pub fn describe(error: &ResolveError) -> String {
+    match error {
+        ResolveError::Json(json) => format!("{} is not valid JSON: {}", json.path.display(), json.message),
+        _ => error.to_string(),
+    }
+}
+
+/// The specifiers that a request with these constant parts can make: with computed text, one for each matching file.
+pub fn expand(from: &Path, parts: &[String]) -> Vec<String> {
+    if let [constant] = parts {
+        return vec![constant.clone()];
+    }
+    let Some((prefix, _)) = parts[0].rsplit_once('/') else { return Vec::new() };
+    let mut folders = from.ancestors().skip(1);
+    let folder = match prefix.chars().next() {
+        Some('.') => folders.next().map(|folder| folder.join(prefix)),
+        Some('/') | None => None,
+        Some(_) => folders.map(|folder| folder.join("node_modules").join(prefix)).find(|folder| folder.is_dir()),
+    };
+    // `./${name}` says too little to be worth a search of the whole project.
+    let says_little = prefix.chars().all(|it| matches!(it, '.' | '/'));
+    let depth = if says_little { parts[1..].concat().matches('/').count() } else { 8 };
+    let mut specifiers = Vec::new();
+    folder.into_iter().for_each(|folder| list(&folder, prefix, depth, &mut specifiers));
+    specifiers.retain(|specifier| matches_parts(specifier, parts));
+    specifiers.sort();
+    specifiers.dedup();
+    specifiers
+}
+
+/// Adds each way to name a module in `folder`, and up to `depth` folders below it.
+fn list(folder: &Path, prefix: &str, depth: usize, specifiers: &mut Vec<String>) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        if name.starts_with('.') || name == "node_modules" {
+            continue;
+        }
+        let specifier = format!("{prefix}/{name}");
+        if path.is_dir() {
+            if depth > 0 {
+                list(&path, &specifier, depth - 1, specifiers);
+            }
+            specifiers.push(specifier);
+        } else if let Some((stem, extension)) = specifier.rsplit_once('.')
+            && MODULE_EXTENSIONS.contains(&extension)
+            && !stem.ends_with(".d")
+        {
+            let outputs = SOURCES.iter().filter(|(_, source)| specifier.ends_with(source));
+            specifiers.extend(outputs.map(|(output, _)| format!("{stem}{output}")));
+            specifiers.extend([stem.into(), specifier]);
+        }
+    }
+}
+
+fn matches_parts(specifier: &str, parts: &[String]) -> bool {
+    let [first, middle @ .., last] = parts else { return false };
+    let between = specifier.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    between.and_then(|text| middle.iter().try_fold(text, |text, part| Some(text.split_once(part)?.1))).is_some()
+}

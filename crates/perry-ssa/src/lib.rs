@@ -1,0 +1,105 @@
+//! Builds generic MIR from linked HIR. The meaning of each piece of JavaScript syntax is written here, once.
+//!
+//! The output keeps to the forms that `perry_mir` documents. This crate knows nothing of files or of swc; like all
+//! walks of HIR, it needs a thread with [`perry_hir::STACK_SIZE`] bytes of stack.
+
+mod code;
+mod coroutine;
+mod function;
+mod modules;
+mod shared;
+mod variables;
+
+use perry_abi::LibraryFunction;
+use perry_hir as hir;
+use perry_mir::{FunctionKind, Program};
+
+/// One module of a program, with its imports resolved. Units refer to one another by position; the entry is first.
+pub struct Unit {
+    pub path: String,
+    pub text: String,
+    pub content: Content,
+    /// By [`hir::Module::imports`]. `None` is a TypeScript type.
+    pub imports: Vec<Option<Link>>,
+    /// What the namespace object holds, sorted by name, if anything asks for it.
+    pub exports: Vec<(hir::Text, Link)>,
+    /// The units that its `import` and `export` declarations load, in order.
+    pub dependencies: Vec<usize>,
+    pub requests: Vec<LateRequest>,
+    /// It is among its own dependencies, direct or not.
+    pub cyclic: bool,
+    /// `import()` or `require` can load it.
+    pub loads_late: bool,
+}
+
+pub enum Content {
+    Code(Box<hir::Module>),
+    Json,
+    Builtin,
+    /// Loading it throws a `SyntaxError` with this message.
+    Invalid(String),
+    /// Loading it throws this message, about an import that was not found.
+    Unresolved(String),
+}
+
+/// What an imported name stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Link {
+    Binding(usize, hir::BindingId),
+    /// An export of a unit that is not an ES module.
+    Foreign(usize, hir::Text),
+    Namespace(usize),
+}
+
+/// A specifier that `import()` or `require` may be given.
+pub struct LateRequest {
+    pub is_require: bool,
+    pub specifier: String,
+    pub unit: usize,
+}
+
+impl Unit {
+    pub fn new(path: String, text: String, content: Content) -> Unit {
+        Unit {
+            path,
+            text,
+            content,
+            imports: Vec::new(),
+            exports: Vec::new(),
+            dependencies: Vec::new(),
+            requests: Vec::new(),
+            cyclic: false,
+            loads_late: false,
+        }
+    }
+
+    pub fn code(&self) -> Option<&hir::Module> {
+        match &self.content {
+            Content::Code(module) => Some(module),
+            _ => None,
+        }
+    }
+}
+
+/// Builds a whole program. The last unit is the library in `runtime/`, which is not one of its modules.
+pub fn build_program(units: &[Unit]) -> Program {
+    let mut shared = shared::Shared::new(units);
+    let library = units.len() - 1;
+    let functions = LibraryFunction::ALL.iter().map(|&function| library_function(&mut shared, library, function));
+    shared.program.library = functions.collect();
+    shared.program.main = modules::build_main(&mut shared, library);
+    shared.program
+}
+
+fn library_function(shared: &mut shared::Shared, unit: usize, wanted: LibraryFunction) -> perry_mir::FunctionId {
+    let module = shared.module(unit);
+    let name = format!("{wanted:?}");
+    let mut declared = module.scopes[module.top().scope].functions.iter();
+    let found = declared.find(|(binding, _)| module.bindings[*binding].name.eq_ignore_ascii_case(&name));
+    let id = shared.function(unit, found.unwrap_or_else(|| panic!("the library does not define {name}")).1);
+    shared.build_pending();
+    let name = shared.program.strings.intern(wanted.builtin().place().map_or("", |(_, key)| key));
+    let info = &mut shared.program.functions[id].info;
+    (info.name, info.kind, info.source) = (name, FunctionKind::Method, 0..0);
+    id
+}
