@@ -24,9 +24,14 @@ pub fn parse(source: &str, options: &Options) -> Result<(Program, SourceKind), V
             Ok((program, SourceKind::CommonJs))
         }
         // TypeScript projects write `import` and `export` whatever they compile to.
- Ok(program) if options.kind == SourceKind::Detect || options.typescript => Ok((program, SourceKind::Module)),
+        Ok(program) if options.kind == SourceKind::Detect || options.typescript => Ok((program, SourceKind::Module)),
         // The grammar that got further is the one that the author meant.
-        Err(later) if (options.kind == SourceKind::Detect || options.typescript) && later[0].span.start >= errors[0].span.start => Err(later),
+        Err(later)
+            if (options.kind == SourceKind::Detect || options.typescript)
+                && later[0].span.start >= errors[0].span.start =>
+        {
+            Err(later)
+        }
         _ => Err(errors),
     }
 }

@@ -10,7 +10,8 @@ impl Module {
     pub fn print(&self, focus: Option<&str>) -> String {
         let mut out = String::new();
         for (id, function) in self.functions.iter().filter(|(_, it)| focus.is_none_or(|name| it.name == name)) {
-            let flags = [(function.strict, " strict"), (function.is_async, " async"), (function.is_generator, " generator")];
+            let flags =
+                [(function.strict, " strict"), (function.is_async, " async"), (function.is_generator, " generator")];
             let flags: String = flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect();
             out += &format!("{id} {:?} {:?}{flags}", function.name.to_string_lossy(), function.kind);
             function.children().into_iter().for_each(|node| self.print_node(node, 1, &mut out));

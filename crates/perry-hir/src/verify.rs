@@ -37,7 +37,9 @@ impl Module {
             Storage::Local if is_outer => "is captured, but is a local",
             Storage::Module(_) if !self.runs_once(binding.scope) => "is a module variable, but may have many instances",
             Storage::Slot(slot) if slot >= self.scopes[binding.scope].slots => "is outside its environment",
-            Storage::Slot(_) if is_outer && !(self.functions[function].captures && between.all(|it| self.scopes[it].links)) => {
+            Storage::Slot(_)
+                if is_outer && !(self.functions[function].captures && between.all(|it| self.scopes[it].links)) =>
+            {
                 "is in an environment that no link leads to"
             }
             _ => return Ok(()),

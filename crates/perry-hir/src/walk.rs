@@ -44,7 +44,9 @@ impl<'a> Node<'a> {
             Node::Stmt(statement) => return statement_parts(statement),
             Node::Expr(expr) => return expr_parts(expr),
             Node::List(role, body) => (role, then([], body)),
-            Node::Case(test, body) => (if test.is_some() { "case" } else { "default" }, then(test.map(Node::Expr), body)),
+            Node::Case(test, body) => {
+                (if test.is_some() { "case" } else { "default" }, then(test.map(Node::Expr), body))
+            }
             Node::Argument(Argument::Value(value)) => return expr_parts(value),
             Node::Argument(Argument::Spread(value)) | Node::Property(Property::Spread(value)) => {
                 ("...", vec![Node::Expr(value)])
@@ -53,7 +55,9 @@ impl<'a> Node<'a> {
             Node::Pattern(Pattern::Init(binding)) => ("init", vec![Node::Binding(*binding)]),
             Node::Pattern(Pattern::Place(place)) => return expr_parts(place),
             Node::Pattern(Pattern::Array(elements, rest, _)) => {
-                let element = |it: &'a Option<_>| it.as_ref().map_or(Node::Argument(&Argument::Hole), |it| Node::Element(None, it));
+                let element = |it: &'a Option<_>| {
+                    it.as_ref().map_or(Node::Argument(&Argument::Hole), |it| Node::Element(None, it))
+                };
                 ("array-pattern", elements.iter().map(element).chain(rest.as_deref().map(Node::Pattern)).collect())
             }
             Node::Pattern(Pattern::Object(properties, rest, _)) => {
@@ -71,10 +75,13 @@ impl<'a> Node<'a> {
             Node::Property(Property::Prototype(value)) => ("__proto__", vec![Node::Expr(value)]),
             Node::Property(Property::Method(key, kind, function))
             | Node::Member(Member::Method { key, kind, function, .. }) => {
-                let place = if let Node::Member(Member::Method { is_static: true, .. }) = self { "static-" } else { "" };
+                let place =
+                    if let Node::Member(Member::Method { is_static: true, .. }) = self { "static-" } else { "" };
                 return (format!("{place}{kind:?}").to_lowercase(), vec![Node::Key(key), Node::Function(*function)]);
             }
-            Node::Member(Member::Private(slot, function)) => ("private", vec![Node::Binding(*slot), Node::Function(*function)]),
+            Node::Member(Member::Private(slot, function)) => {
+                ("private", vec![Node::Binding(*slot), Node::Function(*function)])
+            }
             Node::Member(Member::FieldKey(slot, key)) => ("field-key", vec![Node::Binding(*slot), Node::Expr(key)]),
             Node::Scope(_) | Node::Binding(_) | Node::Reference(_) | Node::Function(_) => ("", Vec::new()),
         };
@@ -86,7 +93,9 @@ fn statement_parts(statement: &Stmt) -> (String, Vec<Node<'_>>) {
     match statement {
         Stmt::Expr(expr) => expr_parts(expr),
         Stmt::Block(scope, body) => ("block".into(), then([Node::Scope(*scope)], body)),
-        Stmt::If(test, yes, no) => ("if".into(), vec![Node::Expr(test), Node::List("then", yes), Node::List("else", no)]),
+        Stmt::If(test, yes, no) => {
+            ("if".into(), vec![Node::Expr(test), Node::List("then", yes), Node::List("else", no)])
+        }
         Stmt::Loop(it) => {
             let name = format!("{} L{}", if it.tests_first { "while" } else { "do" }, it.label.0);
             (name, then([&it.test, &it.update].into_iter().flatten().map(Node::Expr), &it.body))
@@ -97,7 +106,10 @@ fn statement_parts(statement: &Stmt) -> (String, Vec<Node<'_>>) {
         }
         Stmt::Switch(it) => {
             let cases = it.cases.iter().map(|(test, body)| Node::Case(test.as_ref(), body));
-            (format!("switch L{}", it.label.0), [Node::Expr(&it.subject), Node::Scope(it.scope)].into_iter().chain(cases).collect())
+            (
+                format!("switch L{}", it.label.0),
+                [Node::Expr(&it.subject), Node::Scope(it.scope)].into_iter().chain(cases).collect(),
+            )
         }
         Stmt::Labelled(label, body) => (format!("labelled L{}", label.0), then([], body)),
         Stmt::Break(label) => (format!("break L{}", label.0), Vec::new()),
@@ -126,7 +138,9 @@ fn statement_parts(statement: &Stmt) -> (String, Vec<Node<'_>>) {
 fn expr_parts<'a>(expr: &'a Expr) -> (String, Vec<Node<'a>>) {
     use ExprKind as E;
     let of = |operands: &[&'a Expr]| operands.iter().copied().map(Node::Expr).collect();
-    let call = |callee, arguments: &'a [Argument]| [Node::Expr(callee)].into_iter().chain(arguments.iter().map(Node::Argument)).collect();
+    let call = |callee, arguments: &'a [Argument]| {
+        [Node::Expr(callee)].into_iter().chain(arguments.iter().map(Node::Argument)).collect()
+    };
     let leaf = |text: String| (text, Vec::new());
     let (name, children) = match &expr.kind {
         E::Undefined => return leaf("undefined".into()),
@@ -142,9 +156,14 @@ fn expr_parts<'a>(expr: &'a Expr) -> (String, Vec<Node<'a>>) {
         E::Variable(reference) => ("", vec![Node::Reference(*reference)]),
         E::Function(function) => ("", vec![Node::Function(*function)]),
         E::Array(elements) => ("array", elements.iter().map(Node::Argument).collect()),
-        E::Object(it) => {
-            ("object", it.home.map(|home| Node::Scope(home.0)).into_iter().chain(it.properties.iter().map(Node::Property)).collect())
-        }
+        E::Object(it) => (
+            "object",
+            it.home
+                .map(|home| Node::Scope(home.0))
+                .into_iter()
+                .chain(it.properties.iter().map(Node::Property))
+                .collect(),
+        ),
         E::Class(it) => {
             let mut nodes = vec![Node::Scope(it.scope)];
             nodes.extend(it.heritage.iter().map(Node::Expr).chain([Node::Function(it.constructor)]));

@@ -80,7 +80,14 @@ pub fn split(program: &mut Program, info: &FunctionInfo, mut body: Body, points:
 }
 
 /// Cuts `body` off at the start point, where it makes the frame and hands `machine` to the runtime.
-fn start_body(mut body: Body, kind: FunctionKind, at: Block, live: &[Value], scope: ScopeId, machine: FunctionId) -> Body {
+fn start_body(
+    mut body: Body,
+    kind: FunctionKind,
+    at: Block,
+    live: &[Value],
+    scope: ScopeId,
+    machine: FunctionId,
+) -> Body {
     let position = body.blocks[at].insts.pop().map_or(0, |suspend| body.nodes[suspend].position);
     let first = [&[body.constant(Constant::Int(0))], live].concat();
     let frame = body.append(at, Op::NewEnvironment(scope), &first, position);

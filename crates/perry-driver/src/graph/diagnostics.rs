@@ -77,7 +77,9 @@ pub(super) fn settle_faults(nodes: &mut [Node]) -> Result<(), Diagnostics> {
     for (index, node) in nodes.iter().enumerate() {
         node.unit.dependencies.iter().for_each(|&dependency| importers[dependency].push(index));
     }
-    let first_fault = |(unit, node): (usize, &Node)| node.faults.first().map(|it| (unit, it.diagnostic.message.clone(), it.is_syntax));
+    let first_fault = |(unit, node): (usize, &Node)| {
+        node.faults.first().map(|it| (unit, it.diagnostic.message.clone(), it.is_syntax))
+    };
     let mut broken: Vec<_> = nodes.iter().enumerate().filter_map(first_fault).collect();
     // A module that imports a broken one fails to link, before any of it runs.
     while let Some((unit, message, is_syntax)) = broken.pop() {

@@ -75,8 +75,11 @@ impl<'a> Linker<'a> {
             let target = self.nodes[unit].targets[import.request as usize].filter(|_| !import.optional)?;
             let name = import.name.as_ref()?.to_string_lossy();
             let specifier = &module.requests[import.request as usize].parts[0];
-            let error = hir::Diagnostic::new(format!("The requested module '{specifier}' {problem} '{name}'"), import.span);
-            let is_private = self.module(target).is_some_and(|it| it.scopes[it.top().scope].names.contains_key(&hir::Name::from(&*name)));
+            let error =
+                hir::Diagnostic::new(format!("The requested module '{specifier}' {problem} '{name}'"), import.span);
+            let is_private = self
+                .module(target)
+                .is_some_and(|it| it.scopes[it.top().scope].names.contains_key(&hir::Name::from(&*name)));
             faults.push(Fault::syntax(match is_private {
                 true => error
                     .with_note(format!("\"{name}\" is declared in that module, but is private to it"))
@@ -89,7 +92,9 @@ impl<'a> Linker<'a> {
     }
 
     fn import(&self, unit: usize, index: u32, visited: &mut FxHashSet<(usize, &'a Text)>) -> Resolution {
-        let Some(import) = self.module(unit).map(|module| &module.imports[index as usize]) else { return Resolution::Missing };
+        let Some(import) = self.module(unit).map(|module| &module.imports[index as usize]) else {
+            return Resolution::Missing;
+        };
         match (self.nodes[unit].targets[import.request as usize], &import.name) {
             (Some(target), Some(name)) => self.export(target, name, visited),
             (Some(target), None) => Resolution::Found(Link::Namespace(target)),
@@ -101,7 +106,11 @@ impl<'a> Linker<'a> {
     fn export(&self, unit: usize, name: &'a Text, visited: &mut FxHashSet<(usize, &'a Text)>) -> Resolution {
         if self.module(unit).is_none() {
             let is_json = matches!(self.nodes[unit].unit.content, Content::Json);
-            return if is_json && name != "default" { Resolution::Missing } else { Resolution::Found(Link::Foreign(unit, name.clone())) };
+            return if is_json && name != "default" {
+                Resolution::Missing
+            } else {
+                Resolution::Found(Link::Foreign(unit, name.clone()))
+            };
         }
         if !visited.insert((unit, name)) {
             return Resolution::Missing;
@@ -144,7 +153,13 @@ impl<'a> Linker<'a> {
 /// The units that are among their own dependencies, by Tarjan's strongly connected components.
 fn cyclic_units(nodes: &[Node]) -> Vec<usize> {
     const DONE: usize = usize::MAX;
-    fn visit(nodes: &[Node], unit: usize, lowest: &mut [Option<usize>], stack: &mut Vec<usize>, cyclic: &mut Vec<usize>) -> usize {
+    fn visit(
+        nodes: &[Node],
+        unit: usize,
+        lowest: &mut [Option<usize>],
+        stack: &mut Vec<usize>,
+        cyclic: &mut Vec<usize>,
+    ) -> usize {
         if let Some(known) = lowest[unit] {
             return known;
         }

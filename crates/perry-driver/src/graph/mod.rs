@@ -19,7 +19,8 @@ use diagnostics::Fault;
 pub use perry_hir::SourceKind;
 use resolve::{Location, Resolver};
 
-const LIBRARY: &str = concat!(include_str!("../../../../runtime/array.ts"), include_str!("../../../../runtime/sort.ts"));
+const LIBRARY: &str =
+    concat!(include_str!("../../../../runtime/array.ts"), include_str!("../../../../runtime/sort.ts"));
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -63,7 +64,8 @@ impl Graph {
         link::link(&mut nodes);
         diagnostics::settle_faults(&mut nodes)?;
         let mut units: Vec<_> = nodes.into_iter().map(|node| node.unit).collect();
-        let options = hir::Options { kind: SourceKind::Module, typescript: true, intrinsics: true, ..Default::default() };
+        let options =
+            hir::Options { kind: SourceKind::Module, typescript: true, intrinsics: true, ..Default::default() };
         let library = hir::lower(LIBRARY, &options).expect("the library is valid");
         units.push(Unit::new(String::new(), LIBRARY.into(), Content::Code(Box::new(library))));
         Ok(Graph { units })
@@ -104,7 +106,11 @@ fn discover(resolver: &Resolver, entry: Location) -> Vec<Node> {
                 }
                 match node.unit.code().map(|module| module.requests[request].kind) {
                     Some(kind @ (RequestKind::Dynamic | RequestKind::Require)) => {
-                        node.unit.requests.push(LateRequest { is_require: kind == RequestKind::Require, specifier, unit });
+                        node.unit.requests.push(LateRequest {
+                            is_require: kind == RequestKind::Require,
+                            specifier,
+                            unit,
+                        });
                     }
                     _ => {
                         node.targets[request] = Some(unit);
@@ -123,7 +129,9 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     let mut node = Node { unit, targets: Vec::new(), faults: Vec::new() };
     let Location::File { path, kind, .. } = location else { return (node, Vec::new()) };
     match std::fs::read(&path) {
-        Ok(bytes) => node.unit.text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).into(),
+        Ok(bytes) => {
+            node.unit.text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).into()
+        }
         Err(error) => node.faults.push(Fault::missing(format!("cannot read the file: {error}"), hir::Span::default())),
     }
     if path.extension().is_some_and(|extension| extension == "json") {

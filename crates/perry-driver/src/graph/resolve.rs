@@ -10,7 +10,8 @@ use perry_hir::{self as hir, SourceKind};
 const JAVASCRIPT_FIRST: [&str; 5] = [".js", ".json", ".ts", ".tsx", ".jsx"];
 const TYPESCRIPT_FIRST: [&str; 5] = [".ts", ".tsx", ".js", ".jsx", ".json"];
 /// TypeScript names a source file by the file that it would compile to.
-const SOURCES: [(&str, &str); 5] = [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
+const SOURCES: [(&str, &str); 5] =
+    [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
 const MODULE_EXTENSIONS: [&str; 9] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "json"];
 
 pub enum Location {
@@ -45,7 +46,8 @@ impl Resolver {
             ..ResolveOptions::default()
         };
         let base = oxc_resolver::Resolver::new(options("import", JAVASCRIPT_FIRST));
-        let variant = |it| [JAVASCRIPT_FIRST, TYPESCRIPT_FIRST].map(|order| base.clone_with_options(options(it, order)));
+        let variant =
+            |it| [JAVASCRIPT_FIRST, TYPESCRIPT_FIRST].map(|order| base.clone_with_options(options(it, order)));
         Resolver { variants: ["import", "require"].map(variant) }
     }
 
@@ -64,19 +66,30 @@ impl Resolver {
         Ok(Location::File { path, query: String::new(), kind: stated.unwrap_or(kind) })
     }
 
-    pub fn resolve(&self, from: &Path, specifier: &str, is_require: bool, typescript: bool) -> Result<Location, ResolveError> {
+    pub fn resolve(
+        &self,
+        from: &Path,
+        specifier: &str,
+        is_require: bool,
+        typescript: bool,
+    ) -> Result<Location, ResolveError> {
         let resolver = &self.variants[usize::from(is_require)][usize::from(typescript)];
         let found = resolver.resolve_file(from, specifier).or_else(|error| {
-            let sources = SOURCES.iter().filter_map(|(out, source)| Some(format!("{}{source}", specifier.strip_suffix(out)?)));
+            let sources =
+                SOURCES.iter().filter_map(|(out, source)| Some(format!("{}{source}", specifier.strip_suffix(out)?)));
             sources.filter_map(|source| resolver.resolve_file(from, &source).ok()).next().ok_or(error)
         });
         match found {
-            Ok(found) if found.module_type() == Some(ModuleType::Addon) => Err(ResolveError::NotFound(specifier.into())),
+            Ok(found) if found.module_type() == Some(ModuleType::Addon) => {
+                Err(ResolveError::NotFound(specifier.into()))
+            }
             Ok(found) => {
                 let query = [found.query(), found.fragment()].into_iter().flatten().collect();
                 Ok(Location::File { kind: kind_of(&found), path: found.into_path_buf(), query })
             }
-            Err(ResolveError::Builtin { resolved, .. }) => Ok(Location::Builtin(resolved.trim_start_matches("node:").into())),
+            Err(ResolveError::Builtin { resolved, .. }) => {
+                Ok(Location::Builtin(resolved.trim_start_matches("node:").into()))
+            }
             Err(error) => Err(error),
         }
     }

@@ -111,7 +111,10 @@ impl Builder<'_, '_> {
     /// The innermost environment at or around `scope`, which is in this function or just outside it.
     pub(super) fn environment_at(&mut self, scope: Option<hir::ScopeId>) -> Value {
         let module = self.module;
-        let mut own = scope.into_iter().flat_map(|it| module.ancestors(it)).take_while(|&it| module.scopes[it].function == self.id);
+        let mut own = scope
+            .into_iter()
+            .flat_map(|it| module.ancestors(it))
+            .take_while(|&it| module.scopes[it].function == self.id);
         match own.find(|&scope| module.scopes[scope].slots > 0) {
             Some(scope) => self.environment(scope),
             None => self.captured,

@@ -46,7 +46,9 @@ impl Builder<'_, '_> {
             ExprKind::Call(callee, _) => format!("{}(...)", inner(callee)),
             ExprKind::Chain(chain) => inner(chain),
             ExprKind::Optional(operand) => format!("{}?.", inner(operand)),
-            ExprKind::Sequence(parts) => format!("({})", parts.iter().take(4).map(inner).collect::<Vec<_>>().join(" , ")),
+            ExprKind::Sequence(parts) => {
+                format!("({})", parts.iter().take(4).map(inner).collect::<Vec<_>>().join(" , "))
+            }
             _ => "(intermediate value)".into(),
         }
     }

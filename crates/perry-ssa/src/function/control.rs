@@ -44,7 +44,11 @@ const NORMAL: i64 = 0;
 pub const THROWN: i64 = 1;
 
 pub enum Control {
-    Target { label: Label, exit: Block, next_turn: Block },
+    Target {
+        label: Label,
+        exit: Block,
+        next_turn: Block,
+    },
     /// With the handler that is in force outside it.
     Cleanup(Cleanup, Option<Block>),
     Finally(Completion),

@@ -241,7 +241,9 @@ impl Builder<'_, '_> {
             ("arrayConstructor", []) => self.constant(Constant::Builtin(perry_abi::Builtin::Array)),
             ("moduleRequire", []) => self.code.loader(Call::NewRequire, self.unit, &[]),
             (name, _) => {
-                let is_named = |call: &&Call| call.signature().symbol["perry_".len()..].replace('_', "").eq_ignore_ascii_case(name);
+                let is_named = |call: &&Call| {
+                    call.signature().symbol["perry_".len()..].replace('_', "").eq_ignore_ascii_case(name)
+                };
                 let call = Call::ALL.iter().find(is_named).unwrap_or_else(|| panic!("there is no intrinsic ${name}"));
                 self.runtime(*call, &operands)
             }

@@ -51,8 +51,8 @@ impl Builder<'_, '_> {
     fn leading_properties(&mut self, properties: &[Property]) -> (Value, usize) {
         let (mut keys, mut values) = (Vec::new(), Vec::new());
         for property in properties.iter().take(MAX_CAPACITY as usize) {
-            let (Property::Value(hir::Key::Named(name), _) | Property::Method(hir::Key::Named(name), MethodKind::Method, _)) =
-                property
+            let (Property::Value(hir::Key::Named(name), _)
+            | Property::Method(hir::Key::Named(name), MethodKind::Method, _)) = property
             else {
                 break;
             };
@@ -80,7 +80,9 @@ impl Builder<'_, '_> {
                 let (key, function) = (self.key(key), self.closure(*function));
                 self.define_property(object, key, function);
             }
-            Property::Method(key, kind, function) => self.method(object, key, *kind, *function, method_flags::ENUMERABLE),
+            Property::Method(key, kind, function) => {
+                self.method(object, key, *kind, *function, method_flags::ENUMERABLE)
+            }
             Property::Spread(value) | Property::Prototype(value) => {
                 let value = self.expr(value);
                 let call = if let Property::Spread(_) = property { Call::CopyProperties } else { Call::InitPrototype };
@@ -107,7 +109,14 @@ impl Builder<'_, '_> {
         function
     }
 
-    pub(super) fn method(&mut self, target: Value, key: &hir::Key, kind: MethodKind, function: hir::FunctionId, flags: i64) {
+    pub(super) fn method(
+        &mut self,
+        target: Value,
+        key: &hir::Key,
+        kind: MethodKind,
+        function: hir::FunctionId,
+        flags: i64,
+    ) {
         let accessor = match kind {
             MethodKind::Method => 0,
             MethodKind::Getter => method_flags::GETTER,
@@ -126,7 +135,11 @@ impl Builder<'_, '_> {
                 strings = vec![self.runtime(Call::Concatenate, &strings)];
             }
             let value = self.expr(part);
-            strings.push(if let ExprKind::String(_) = part.kind { value } else { self.runtime(Call::ToString, &[value]) });
+            strings.push(if let ExprKind::String(_) = part.kind {
+                value
+            } else {
+                self.runtime(Call::ToString, &[value])
+            });
         }
         if let [only] = strings[..] { only } else { self.runtime(Call::Concatenate, &strings) }
     }
@@ -135,7 +148,8 @@ impl Builder<'_, '_> {
         let variable = *self.templates.entry(span).or_insert_with(|| self.code.shared.new_variable("%template"));
         self.memoized(variable, |code| {
             let undefined = code.undefined();
-            let cooked: Vec<_> = parts.iter().map(|(it, _)| it.as_ref().map_or(undefined, |it| code.text(it))).collect();
+            let cooked: Vec<_> =
+                parts.iter().map(|(it, _)| it.as_ref().map_or(undefined, |it| code.text(it))).collect();
             let raw: Vec<_> = parts.iter().map(|(_, raw)| code.string(raw)).collect();
             let arrays = [cooked, raw].map(|strings| code.runtime(Call::NewArray, &strings));
             code.runtime(Call::NewTemplateObject, &arrays)

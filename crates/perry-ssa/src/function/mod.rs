@@ -34,7 +34,8 @@ pub fn build(shared: &mut Shared, unit: usize, id: hir::FunctionId) -> Function 
     builder.whole_body();
     let Builder { code, points, .. } = builder;
     let body = code.into_body();
-    let body = if points.is_empty() { compact(&body) } else { coroutine::split(&mut shared.program, &info, body, &points) };
+    let body =
+        if points.is_empty() { compact(&body) } else { coroutine::split(&mut shared.program, &info, body, &points) };
     Function { info, body }
 }
 
@@ -290,8 +291,7 @@ impl<'s, 'a> Builder<'s, 'a> {
     }
 
     fn check_this(&mut self, this: Value) {
-        const MESSAGE: &str =
-            "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
+        const MESSAGE: &str = "Must call super constructor in derived class before accessing 'this' or returning from derived constructor";
         let missing = self.is(Type::EMPTY, this);
         self.reject(missing, true, |code| code.throw_error(ErrorKind::Reference, MESSAGE));
     }

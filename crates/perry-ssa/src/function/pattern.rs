@@ -16,7 +16,12 @@ impl Builder<'_, '_> {
     }
 
     /// `origin` is the source as written, for error messages.
-    pub(super) fn bind_named(&mut self, pattern: &Pattern, origin: Option<&Expr>, source: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn bind_named(
+        &mut self,
+        pattern: &Pattern,
+        origin: Option<&Expr>,
+        source: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
         let place = self.find_target(pattern);
         let value = source(self);
         self.fill_target(pattern, place, value, origin);
@@ -63,7 +68,13 @@ impl Builder<'_, '_> {
         self.choose(missing, |this| this.expr(default), |_| value)
     }
 
-    fn object_pattern(&mut self, properties: &[(hir::Key, Element)], rest: Option<&Pattern>, object: Value, origin: Option<&Expr>) {
+    fn object_pattern(
+        &mut self,
+        properties: &[(hir::Key, Element)],
+        rest: Option<&Pattern>,
+        object: Value,
+        origin: Option<&Expr>,
+    ) {
         let source = origin.map_or_else(|| "undefined".into(), |origin| self.describe(origin));
         let message = self.string(&match properties.first() {
             Some((hir::Key::Named(name), _)) => {
@@ -84,11 +95,18 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn array_pattern(&mut self, elements: &[Option<Element>], rest: Option<&Pattern>, iterable: Value, origin: Option<&Expr>) {
+    fn array_pattern(
+        &mut self,
+        elements: &[Option<Element>],
+        rest: Option<&Pattern>,
+        iterable: Value,
+        origin: Option<&Expr>,
+    ) {
         let iterator = self.open_iterator(iterable, origin);
         // Nothing can tell when such a binding gets its value, so all the steps can come first.
         let is_quiet = |element: &Element| {
-            element.default.is_none() && matches!(element.target, Pattern::Init(it) if !self.module.bindings[it].checked)
+            element.default.is_none()
+                && matches!(element.target, Pattern::Init(it) if !self.module.bindings[it].checked)
         };
         if rest.is_none() && elements.iter().flatten().all(is_quiet) {
             let values = self.take(iterator, elements.len());

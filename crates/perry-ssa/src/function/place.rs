@@ -14,7 +14,11 @@ pub enum Place {
     Variable(RefId, Option<(Value, Value)>),
     /// With the position of the key.
     Property(Value, Key, u32),
-    Super { home: Value, key: Value, this: Value },
+    Super {
+        home: Value,
+        key: Value,
+        this: Value,
+    },
     /// Not a reference at all.
     Value(Value),
 }
@@ -66,7 +70,9 @@ impl Builder<'_, '_> {
     /// A place that is read and then written, whose key is therefore converted only once.
     pub(super) fn stable_target(&mut self, expr: &hir::Expr) -> Place {
         match self.target(expr) {
-            Place::Property(object, Key::Keyed(key), at) => Place::Property(object, Key::Keyed(self.property_key(key)), at),
+            Place::Property(object, Key::Keyed(key), at) => {
+                Place::Property(object, Key::Keyed(self.property_key(key)), at)
+            }
             Place::Super { home, key, this } => Place::Super { home, key: self.property_key(key), this },
             place => place,
         }
@@ -157,9 +163,12 @@ impl Builder<'_, '_> {
     /// `global` is the call that reads an undeclared name.
     pub(super) fn read_place(&mut self, place: Place, global: Call) -> Value {
         match place {
-            Place::Variable(id, holder) => {
-                self.with_holder(id, holder, |it| it.read_variable(id, global), |it, all| it.runtime(Call::WithGet, &all))
-            }
+            Place::Variable(id, holder) => self.with_holder(
+                id,
+                holder,
+                |it| it.read_variable(id, global),
+                |it, all| it.runtime(Call::WithGet, &all),
+            ),
             Place::Property(object, key, position) => {
                 self.position = position;
                 self.get_property(object, key)
@@ -227,7 +236,8 @@ impl Builder<'_, '_> {
         let units = self.shared.units;
         let Some(Link::Namespace(unit)) = units[self.unit].imports[import as usize] else { return None };
         let exports = &units[unit].exports;
-        let found = exports.binary_search_by(|(it, _)| it.to_ill_formed_utf16().cmp(name.to_ill_formed_utf16())).ok()?;
+        let found =
+            exports.binary_search_by(|(it, _)| it.to_ill_formed_utf16().cmp(name.to_ill_formed_utf16())).ok()?;
         Some(self.code.load_link(&exports[found].1, &name.to_string_lossy(), units[self.unit].cyclic))
     }
 

@@ -48,7 +48,8 @@ impl Builder<'_, '_> {
                     value = self.await_value(value);
                 }
                 // What `main` returns has a meaning.
-                let value = if self.id == hir::Module::TOP { undefined } else { self.hint(self.function.returns, value) };
+                let value =
+                    if self.id == hir::Module::TOP { undefined } else { self.hint(self.function.returns, value) };
                 self.go(Jump::Return, value);
             }
             Stmt::Throw(value, span) => {

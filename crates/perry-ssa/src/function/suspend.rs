@@ -84,7 +84,8 @@ impl Builder<'_, '_> {
     /// <https://tc39.es/ecma262/#sec-generator-function-definitions-runtime-semantics-evaluation>
     pub(super) fn yield_all(&mut self, iterable: Value, origin: &hir::Expr) -> Value {
         let (iterator, next) = self.get_iterator(iterable, origin, self.function.is_async);
-        let [first, throwing, returning] = [ResumeMode::Next, ResumeMode::Throw, ResumeMode::Return].map(|it| self.int(it as i32));
+        let [first, throwing, returning] =
+            [ResumeMode::Next, ResumeMode::Throw, ResumeMode::Return].map(|it| self.int(it as i32));
         let undefined = self.undefined();
         let (modes, messages) = (self.variable(first), self.variable(undefined));
         let (header, unsupported, finished) = (self.new_block(), self.cold_block(), self.new_block());
