@@ -4,7 +4,7 @@ use crate::output::Output;
 use crate::{Failure, Options};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
+use std::{env, fs, io};
 
 /// Where Debian's package keeps lld, off the `PATH`.
 const LLD_DIRECTORY: &str = "/usr/lib/llvm-22/bin";
@@ -28,7 +28,9 @@ pub(crate) fn link(objects: &[Vec<u8>], runtime: &[u8], output: &Output, options
         command.arg("-B").arg(directory).arg("-fuse-ld=lld");
     }
     let result = command.output().map_err(|error| {
-        Failure::environment(format!("cannot run the linker, `cc`: {}", error.kind()), INSTALL_LINKER)
+        let cause =
+            if error.kind() == io::ErrorKind::NotFound { "it is not on the PATH".into() } else { error.to_string() };
+        Failure::environment(format!("cannot run the linker, `cc`: {cause}"), INSTALL_LINKER)
     })?;
     if !result.status.success() {
         let problem = format!("the linker failed:\n{}", String::from_utf8_lossy(&result.stderr).trim_end());

@@ -1,0 +1,161 @@
+//! The instructions of the matcher. A program serves one width of text.
+
+use crate::set::Set;
+use crate::tree::Anchor;
+use crate::unicode::Folding;
+
+pub(crate) struct Program<U> {
+    /// Every target in them is in range, and the last is `Match`.
+    pub ops: Vec<Op>,
+    pub sets: Vec<UnitSet>,
+    pub guards: Vec<Viable>,
+    pub literals: Vec<U>,
+    /// Two for each group, then those of loops.
+    pub register_count: u32,
+    pub unicode: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Op {
+    Unit(u16),
+    Literal {
+        start: u32,
+        length: u32,
+    },
+    /// One code unit of a set.
+    Set(u32),
+    /// The general case: one character, perhaps a surrogate pair, in either direction.
+    Character {
+        set: u32,
+        backward: bool,
+    },
+    /// As many units of a set as there are, up to `max`. Gives them back one by one, down to `min`, stopping only
+    /// where the guard `next` allows.
+    Greedy {
+        set: u32,
+        min: u32,
+        max: u32,
+        next: u32,
+    },
+    /// The same, where giving any back could not help.
+    Possessive {
+        set: u32,
+        min: u32,
+        max: u32,
+    },
+    /// As few as will do.
+    Lazy {
+        set: u32,
+        min: u32,
+        max: u32,
+        next: u32,
+    },
+    /// Tries `first`, and on failure `second`. They have the guard `guards` and the one after it.
+    Split {
+        first: u32,
+        second: u32,
+        guards: u32,
+    },
+    Jump(u32),
+    /// Puts the position in a register, to be restored on backtracking.
+    Save(u32),
+    /// The same, for a register that every path to a match writes once, so that it needs no restoring.
+    Overwrite(u32),
+    /// Makes a range of registers `UNSET`.
+    Clear {
+        start: u32,
+        end: u32,
+    },
+    Zero(u32),
+    Increment(u32),
+    /// Goes to `body` before `min` turns, to `exit` after `max`, and otherwise on.
+    Count {
+        counter: u32,
+        min: u32,
+        max: u32,
+        body: u32,
+        exit: u32,
+    },
+    /// Fails if the position is still that in `mark`, unless `counter` is below `min`.
+    Progress {
+        mark: u32,
+        counter: u32,
+        min: u32,
+    },
+    /// The instructions that follow, up to their `Match`, are a look-around.
+    Look {
+        negated: bool,
+        behind: bool,
+        after: u32,
+    },
+    Anchor(Anchor),
+    WordBoundary {
+        word: u32,
+        negated: bool,
+    },
+    Backreference {
+        group: u32,
+        folding: Option<Folding>,
+        backward: bool,
+    },
+    Match,
+}
+
+/// A set, in the form that is quickest to test.
+pub(crate) struct UnitSet {
+    pub narrow: [bool; 256],
+    pub viable: Viable,
+    pub set: Set,
+}
+
+impl UnitSet {
+    pub fn new(set: Set) -> Self {
+        let (mut narrow, mut viable) = ([false; 256], Viable::NONE);
+        for &(first, last) in set.ranges() {
+            narrow[first.min(256) as usize..(last + 1).min(256) as usize].fill(true);
+            (first.min(Viable::WIDE)..=last.min(Viable::WIDE)).for_each(|unit| viable.insert(unit));
+        }
+        Self { narrow, viable, set }
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, point: u32) -> bool {
+        match self.narrow.get(point as usize) {
+            Some(&member) => member,
+            None => self.viable.contains(Viable::WIDE) && self.set.contains(point),
+        }
+    }
+}
+
+/// What may come next in the text if some instructions are to succeed: each Latin-1 unit, any wider one, or the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Viable([u64; 5]);
+
+impl Viable {
+    pub const WIDE: u32 = 256;
+    pub const END: u32 = 257;
+    pub const NONE: Self = Self([0; 5]);
+    pub const ALL: Self = Self([u64::MAX; 5]);
+
+    pub fn insert(&mut self, symbol: u32) {
+        self.0[symbol as usize / 64] |= 1 << (symbol % 64);
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, symbol: u32) -> bool {
+        self.0[symbol as usize / 64] >> (symbol % 64) & 1 != 0
+    }
+
+    #[inline(always)]
+    pub fn allows<U: crate::Unit>(&self, text: &[U], at: usize) -> bool {
+        self.contains(text.get(at).map_or(Self::END, |&unit| unit.into().min(Self::WIDE)))
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word |= other);
+    }
+
+    pub fn intersects(&self, other: &Self) -> bool {
+        self.0.iter().zip(other.0).any(|(word, other)| word & other != 0)
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds the places where a match could start, much faster than trying each.
+
+use crate::Unit;
+use crate::compile::viable;
+use crate::program::{Op, Program, Viable};
+use crate::tree::{Anchor, UNBOUNDED};
+
+/// How many instructions to look through for the first character.
+const FIRST_BUDGET: usize = 600;
+
+pub(crate) struct Scanner<U> {
+    strategy: Strategy<U>,
+    /// The pattern starts with an unbounded run of this set. If it fails there, it fails all along the run.
+    leading_run: Option<u32>,
+}
+
+enum Strategy<U> {
+    Everywhere,
+    Start,
+    LineStart,
+    /// Every match has this text `offset` units after its start.
+    Literal {
+        text: Vec<U>,
+        offset: usize,
+    },
+    /// Every match is a run of a set, and then a unit outside it.
+    AfterRun {
+        set: u32,
+        unit: U,
+    },
+    /// Which units a match can start with; the last entry is for all wide ones.
+    First(Box<[bool; 257]>),
+}
+
+impl<U: Unit> Scanner<U> {
+    pub fn new(program: &Program<U>) -> Self {
+        // Up to the first `Save` or choice, every match runs these once, in order, but a loop may start among them.
+        let mut ops = program.ops.iter().copied().filter(|op| !matches!(op, Op::Overwrite(_)));
+        let (first, second) = (ops.next(), ops.next());
+        let literal = |op| match op {
+            Op::Unit(unit) => Some(vec![U::truncate(unit)]),
+            Op::Literal { start, length } => Some(program.literals[start as usize..][..length as usize].to_vec()),
+            _ => None,
+        };
+        let has_state = program.ops.iter().any(|op| matches!(op, Op::Backreference { .. }));
+        let leading_run = match first {
+            Some(Op::Greedy { set, max: UNBOUNDED, .. } | Op::Possessive { set, max: UNBOUNDED, .. }) if !has_state => {
+                Some(set)
+            }
+            _ => None,
+        };
+        let fixed = || {
+            let mut offset = 0;
+            for &op in &program.ops {
+                match op {
+                    Op::Overwrite(_) | Op::Save(_) | Op::WordBoundary { .. } => {}
+                    Op::Set(_) => offset += 1,
+                    Op::Possessive { min, max, .. } if min == max => offset += min as usize,
+                    _ => return literal(op).map(|text| Strategy::Literal { text, offset }),
+                }
+            }
+            None
+        };
+        let strategy = match (first, second.and_then(literal)) {
+            (Some(Op::Anchor(Anchor::Start)), _) => Strategy::Start,
+            (Some(Op::Anchor(Anchor::LineStart)), _) => Strategy::LineStart,
+            (Some(Op::Possessive { set, max: UNBOUNDED, .. }), Some(text)) if !has_state => {
+                Strategy::AfterRun { set, unit: text[0] }
+            }
+            _ => fixed().unwrap_or_else(|| match viable(program, 0, FIRST_BUDGET) {
+                first if first.contains(Viable::END) => Strategy::Everywhere,
+                first => Strategy::First(Box::new(std::array::from_fn(|unit| first.contains(unit as u32)))),
+            }),
+        };
+        Self { strategy, leading_run }
+    }
+
+    /// The first candidate at or after `from`.
+    #[inline(always)]
+    pub fn next(&self, program: &Program<U>, text: &[U], from: usize) -> Option<usize> {
+        let rest = text.get(from..)?;
+        let distance = match self.strategy {
+            Strategy::Everywhere => 0,
+            Strategy::Start | Strategy::LineStart if from == 0 => 0,
+            Strategy::Start => return None,
+            Strategy::LineStart => U::find_line_terminator(&text[from - 1..])?,
+            Strategy::Literal { text: ref literal, offset } => U::find(rest.get(offset..)?, literal)?,
+            Strategy::AfterRun { set, unit } => {
+                let (set, end) = (&program.sets[set as usize], U::find(rest, &[unit])?);
+                end - rest[..end].iter().rev().take_while(|&&unit| set.contains(unit.into())).count()
+            }
+            Strategy::First(ref first) => rest.iter().position(|&unit| first[unit.into().min(256) as usize])?,
+        };
+        Some(from + distance)
+    }
+
+    /// Where to look next, once the candidate `at` has failed.
+    #[inline(always)]
+    pub fn after_failure(&self, program: &Program<U>, text: &[U], at: usize) -> usize {
+        let Some(set) = self.leading_run else { return at + 1 };
+        let set = &program.sets[set as usize];
+        at + 1 + text[at..].iter().take_while(|&&unit| set.contains(unit.into())).count()
+    }
+}
