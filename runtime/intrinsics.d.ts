@@ -12,6 +12,7 @@ declare function $iteratorSymbol(): symbol;
 declare function $arrayConstructor(): ArrayConstructor;
 /** The `require` function of the current module. */
 declare function $moduleRequire(): (specifier: string) => unknown;
+declare function $moduleObject(): object;
 
 declare function $toObject(operand: unknown): Indexed;
 declare function $lengthOf(object: unknown): number;

@@ -26,6 +26,9 @@ pub mod field {
     pub const READER: usize = 7;
 }
 
+/// The name of a default import that, as in TypeScript's CommonJS output, looks inside an `__esModule` object.
+pub const UNWRAPPED_DEFAULT: &str = "*default*";
+
 pub const IMPORT: char = 'i';
 pub const REQUIRE: char = 'r';
 

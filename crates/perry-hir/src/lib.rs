@@ -7,6 +7,7 @@
 
 mod bind;
 mod diagnostic;
+mod eval;
 mod lower;
 mod parse;
 mod print;
@@ -16,6 +17,7 @@ mod verify;
 mod walk;
 
 pub use diagnostic::{Diagnostic, Span};
+pub use eval::{Dynamic, EvalSite, Surroundings};
 pub use scope::*;
 pub use tree::*;
 
@@ -34,6 +36,8 @@ pub enum SourceKind {
     CommonJs,
     /// Classic global code.
     Script,
+    /// Code from a string; see [`Options::dynamic`].
+    Eval,
     /// A module if it has module syntax, and CommonJS otherwise. Never the kind of a lowered [`Module`].
     #[default]
     Detect,
@@ -43,11 +47,36 @@ pub enum SourceKind {
 pub struct Options {
     pub kind: SourceKind,
     pub typescript: bool,
-    pub jsx: bool,
+    pub jsx: Option<Jsx>,
+    pub decorators: Decorators,
+    /// `useDefineForClassFields` is off: a field is an assignment, and one without a value is nothing.
+    pub assigns_fields: bool,
+    /// TypeScript would turn this file's `import`s into `require`s, so it can expect what CommonJS provides.
+    pub targets_commonjs: bool,
+    /// The text was given as a string. Its top level then returns the value of its last statement.
+    pub dynamic: Option<Dynamic>,
     /// The top level cannot be evaluated twice. That is implied for ES modules.
     pub runs_once: bool,
     /// Calls of undeclared names that start with `$` are intrinsics. For the library in `runtime/` alone.
     pub intrinsics: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Jsx {
+    /// Calls a function that is in scope, given by its dotted name.
+    Classic { factory: String, fragment: String },
+    /// Imports what it calls from `jsx-runtime` in the package `source`.
+    Automatic { source: String },
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Decorators {
+    #[default]
+    Standard,
+    /// `experimentalDecorators`.
+    Legacy,
+    /// With `emitDecoratorMetadata` too.
+    LegacyWithMetadata,
 }
 
 /// Lowers one source text, or returns its syntax errors in source order.

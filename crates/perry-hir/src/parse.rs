@@ -2,6 +2,7 @@
 
 use swc_common::{BytePos, Spanned};
 use swc_ecma_ast::{EsVersion, ModuleDecl, ModuleItem, Program};
+use swc_ecma_parser::error::SyntaxError;
 use swc_ecma_parser::{EsSyntax, Lexer, Parser, StringInput, Syntax, TsSyntax};
 
 use crate::{Diagnostic, MAX_SOURCE_SIZE, Options, SourceKind, Span};
@@ -56,10 +57,11 @@ fn is_typescript_commonjs(program: &Program, stated: SourceKind) -> bool {
 
 fn parse_as(source: &str, kind: SourceKind, options: &Options) -> Result<Program, Vec<Diagnostic>> {
     let syntax = if options.typescript {
-        Syntax::Typescript(TsSyntax { tsx: options.jsx, decorators: true, ..TsSyntax::default() })
+        Syntax::Typescript(TsSyntax { tsx: options.jsx.is_some(), decorators: true, ..TsSyntax::default() })
     } else {
         Syntax::Es(EsSyntax {
-            jsx: options.jsx,
+            jsx: options.jsx.is_some(),
+ decorators: true, decorators_before_export: true, auto_accessors: true,
             import_attributes: true,
             explicit_resource_management: true,
             // Lowering checks this, since it also knows the surroundings of a direct `eval`.
@@ -71,15 +73,32 @@ fn parse_as(source: &str, kind: SourceKind, options: &Options) -> Result<Program
     let mut parser = Parser::new_from(Lexer::new(syntax, EsVersion::EsNext, input, None));
     let result = match kind {
         SourceKind::Module => parser.parse_module().map(Program::Module),
-        SourceKind::Script => parser.parse_script().map(Program::Script),
+        SourceKind::Script | SourceKind::Eval => parser.parse_script().map(Program::Script),
         SourceKind::CommonJs | SourceKind::Detect => parser.parse_commonjs().map(Program::Script),
     };
     let mut errors = parser.take_errors();
+    // Lowering checks these, with the exceptions that Annex B and `eval` make.
+    errors.retain(|error| match error.kind() {
+        SyntaxError::DeclNotAllowed => &source[Span::from(error.span()).range()] != "function",
+        kind => *kind != SyntaxError::InvalidNewTarget,
+    });
     match result {
         Ok(program) if errors.is_empty() => return Ok(program),
         Ok(_) => {}
-        Err(error) => errors.push(error),
+        Err(error) => match respell_using(source, Span::from(error.span()).start as usize) {
+            Some(respelt) => return parse_as(&respelt, kind, options),
+            None => errors.push(error),
+        },
     }
     errors.sort_by_key(|error| error.span().lo);
     Err(errors.iter().map(|error| Diagnostic::new(error.kind().msg(), error.span())).collect())
+}
+
+/// swc cannot parse `for (using x = a; ...)`. If that is where it failed, gives the text with `const` there instead,
+/// and every position as it was. Lowering reads the true keyword from the original.
+fn respell_using(source: &str, failure: usize) -> Option<String> {
+    let using = source.get(..failure)?.trim_end().strip_suffix("using")?;
+    let before = using.trim_end().strip_suffix("await").unwrap_or(using);
+    before.trim_end().strip_suffix('(')?.trim_end().strip_suffix("for")?;
+    Some(format!("{before}const{}{}", " ".repeat(failure - before.len() - "const".len()), &source[failure..]))
 }

@@ -3,6 +3,7 @@
 use cranelift_entity::entity_impl;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use crate::{FunctionId, Hint, Name, Span};
 
@@ -10,7 +11,7 @@ use crate::{FunctionId, Hint, Name, Span};
 pub struct ScopeId(u32);
 entity_impl!(ScopeId, "scope");
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BindingId(u32);
 entity_impl!(BindingId, "b");
 
@@ -22,7 +23,7 @@ entity_impl!(RefId, "r");
 pub(crate) type Time = u32;
 pub(crate) const NEVER: Time = Time::MAX;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ScopeKind {
     /// A function's parameters, `this` and `arguments`; also its body, unless a parameter holds an expression.
     Function,
@@ -67,9 +68,31 @@ pub struct Scope {
     pub(crate) in_loop: bool,
     /// When the scope is entered; for a class, when its private names come into view.
     pub(crate) opened: Time,
+    /// It stands in for the parameters of the function that calls `eval` from one of their defaults.
+    pub(crate) is_parameter_list: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Scope {
+    pub(crate) fn new(kind: ScopeKind, parent: Option<ScopeId>, function: FunctionId) -> Scope {
+        Scope {
+            kind,
+            parent,
+            function,
+            bindings: Vec::new(),
+            names: IndexMap::default(),
+            functions: Vec::new(),
+            object: None,
+            slots: 0,
+            links: false,
+            seen_by_eval: false,
+            in_loop: false,
+            opened: 0,
+            is_parameter_list: false,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BindingKind {
     Var,
     Parameter,
@@ -92,7 +115,7 @@ pub enum BindingKind {
 }
 
 /// What a private name stands for. The bindings hold the functions, which instances do not store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PrivateKind {
     Field,
     Method { function: BindingId, brand: Brand },
@@ -100,7 +123,7 @@ pub enum PrivateKind {
 }
 
 /// How to tell the objects that have a class's private methods.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Brand {
     /// They have a private field, whose name is in this binding.
     Instance(BindingId),
@@ -108,7 +131,7 @@ pub enum Brand {
     Static(BindingId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Storage {
     /// An SSA variable: no other function sees it.
     Local,
@@ -116,7 +139,7 @@ pub enum Storage {
     Slot(u32),
     /// One of this module's variables: its scope runs at most once.
     Module(u32),
-    /// A property of the global object, or of the object that holds the variables of a sloppy `eval`.
+    /// Declared at run time: a global of a script, or a `var` of sloppy `eval` code.
     Property,
     /// An import or a TypeScript member, which names something stored elsewhere.
     Alias,
@@ -133,12 +156,21 @@ pub struct Binding {
     pub used: bool,
     /// Something stores to it besides its initialisation. A `var` starts as `undefined`, so `var x = 1` counts.
     pub assigned: bool,
-    /// Some reference tests whether it is initialised, so it must start out marked as not.
+    /// Some reference may come before its initialisation. Unless it is a `var`, it must start out marked.
     pub checked: bool,
     pub exported: bool,
     pub(crate) captured: bool,
     /// From the first moment to the second, its own function can rely on its being initialised.
     pub(crate) ready: (Time, Time),
+    /// For a `var`, the target of a declaration's initialiser that all later code of its function runs after.
+    pub(crate) first_store: Option<RefId>,
+}
+
+impl Binding {
+    /// For a `var`: whether anything can see the `undefined` that it starts with.
+    pub fn starts_undefined(&self) -> bool {
+        self.first_store.is_none() || self.checked
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,6 +186,8 @@ pub(crate) enum Usage {
     Read,
     /// Only a property is read, so the value itself goes nowhere.
     Inspect,
+    /// A TypeScript name that may turn out to be only a type.
+    Type,
     Write,
 }
 

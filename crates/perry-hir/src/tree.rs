@@ -20,7 +20,13 @@ pub struct Label(pub u32);
 pub struct Module {
     pub kind: SourceKind,
     pub typescript: bool,
-    /// Parents come before their children, so [`Module::TOP`] is first.
+    /// A default import from CommonJS looks inside an object that is marked `__esModule`.
+    pub unwraps_defaults: bool,
+    /// Field initialisers run after the constructor's parameters are bound, not before.
+    pub assigns_fields: bool,
+    /// For direct `eval` code, the stand-in for everything around the call.
+    pub caller: Option<FunctionId>,
+    /// [`Module::TOP`] is first, and the others come after their parents.
     pub functions: PrimaryMap<FunctionId, Function>,
     pub scopes: PrimaryMap<ScopeId, Scope>,
     pub bindings: PrimaryMap<BindingId, Binding>,
@@ -82,6 +88,7 @@ impl Module {
             checked: false,
             exported: false,
             captured: false,
+ first_store: None,
             ready: (ready, crate::NEVER),
         });
         self.scopes[scope].bindings.push(binding);
@@ -112,6 +119,8 @@ pub enum RequestKind {
     Static,
     /// An `import` declaration in TypeScript whose names are all unused, so that they may be types.
     Unused,
+    /// Likewise, but for names that decorator metadata wants if they are values.
+    Optional,
     Dynamic,
     Require,
 }
@@ -151,7 +160,7 @@ pub enum Hint {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum FunctionKind {
     TopLevel,
     Normal,
@@ -390,7 +399,7 @@ pub enum ExprKind {
     New(Box<Expr>, Vec<Argument>),
     SuperCall(Box<SuperCall>),
     /// A call of the name `eval`, which is direct if that turns out to be the original function.
-    Eval(Box<Expr>, Vec<Argument>, ScopeId),
+    Eval(Box<Expr>, Vec<Argument>, crate::EvalSite),
     /// The extent of an optional chain.
     Chain(Box<Expr>),
     /// The operand of `?.`: if it is nullish, the innermost [`ExprKind::Chain`] is `undefined`.
@@ -460,6 +469,10 @@ pub struct Class {
     pub constructor: FunctionId,
     pub members: Vec<Member>,
     pub static_initializer: Option<FunctionId>,
+    /// What decorators leave to do after that.
+    pub epilogue: Vec<Stmt>,
+    /// Holds the result: `itself`, unless decorators may replace it.
+    pub value: BindingId,
 }
 
 /// What a class does for one of its elements while it is being defined.
@@ -475,4 +488,6 @@ pub enum Member {
     Private(BindingId, FunctionId),
     /// Converts and stores the computed key of a field.
     FieldKey(BindingId, Expr),
+    /// A step in evaluating or applying decorators.
+    Evaluate(Expr),
 }

@@ -83,7 +83,8 @@ impl<'a> Node<'a> {
                 ("private", vec![Node::Binding(*slot), Node::Function(*function)])
             }
             Node::Member(Member::FieldKey(slot, key)) => ("field-key", vec![Node::Binding(*slot), Node::Expr(key)]),
-            Node::Scope(_) | Node::Binding(_) | Node::Reference(_) | Node::Function(_) => ("", Vec::new()),
+            Node::Member(Member::Evaluate(step)) => return expr_parts(step),
+ Node::Scope(_) | Node::Binding(_) | Node::Reference(_) | Node::Function(_) => ("", Vec::new()),
         };
         (name.into(), children)
     }
@@ -168,7 +169,7 @@ fn expr_parts<'a>(expr: &'a Expr) -> (String, Vec<Node<'a>>) {
             let mut nodes = vec![Node::Scope(it.scope)];
             nodes.extend(it.heritage.iter().map(Node::Expr).chain([Node::Function(it.constructor)]));
             nodes.extend(it.members.iter().map(Node::Member).chain(it.static_initializer.map(Node::Function)));
-            ("class", nodes)
+            ("class", then(nodes, &it.epilogue))
         }
         E::NamedByKey(definition) => ("named-by-key", of(&[definition])),
         E::Unary(op, operand) => (op.as_str(), of(&[operand])),

@@ -12,7 +12,7 @@ mod variables;
 
 use perry_abi::LibraryFunction;
 use perry_hir as hir;
-use perry_mir::{FunctionKind, Program};
+use perry_mir::{FunctionKind, Program, VariableInfo};
 
 /// One module of a program, with its imports resolved. Units refer to one another by position; the entry is first.
 pub struct Unit {
@@ -84,19 +84,29 @@ impl Unit {
 /// Builds a whole program. The last unit is the library in `runtime/`, which is not one of its modules.
 pub fn build_program(units: &[Unit]) -> Program {
     let mut shared = shared::Shared::new(units);
-    let library = units.len() - 1;
-    let functions = LibraryFunction::ALL.iter().map(|&function| library_function(&mut shared, library, function));
-    shared.program.library = functions.collect();
-    shared.program.main = modules::build_main(&mut shared, library);
+    let count = units.len() - 1;
+    shared.library = Some(count);
+    shared.program.library = LibraryFunction::ALL.iter().map(|&function| library_function(&mut shared, function)).collect();
+    shared.program.main = modules::build_main(&mut shared, count);
     shared.program
 }
 
-fn library_function(shared: &mut shared::Shared, unit: usize, wanted: LibraryFunction) -> perry_mir::FunctionId {
-    let module = shared.module(unit);
-    let name = format!("{wanted:?}");
-    let mut declared = module.scopes[module.top().scope].functions.iter();
-    let found = declared.find(|(binding, _)| module.bindings[*binding].name.eq_ignore_ascii_case(&name));
-    let id = shared.function(unit, found.unwrap_or_else(|| panic!("the library does not define {name}")).1);
+/// Builds code from a string. `main` evaluates it, given the environment of a direct `eval` as its own.
+///
+/// Module variables below `first_variable` are those of the running program, which the code's surroundings may name.
+pub fn build_dynamic(unit: Unit, first_variable: u32) -> Program {
+    let units = [unit];
+    let mut shared = shared::Shared::new(&units);
+    for _ in 0..first_variable {
+        shared.program.variables.push(VariableInfo { name: String::new(), open: true, hoisted: false });
+    }
+    shared.program.main = shared.function(0, hir::Module::TOP);
+    shared.build_pending();
+    shared.program
+}
+
+fn library_function(shared: &mut shared::Shared, wanted: LibraryFunction) -> perry_mir::FunctionId {
+    let id = shared.library_function(&format!("{wanted:?}")).unwrap_or_else(|| panic!("the library lacks {wanted:?}"));
     shared.build_pending();
     let name = shared.program.strings.intern(wanted.builtin().place().map_or("", |(_, key)| key));
     let info = &mut shared.program.functions[id].info;

@@ -11,6 +11,8 @@ use crate::Unit;
 
 pub struct Shared<'a> {
     pub units: &'a [Unit],
+    /// The unit that holds the code in `runtime/`.
+    pub library: Option<usize>,
     pub program: Program,
     /// For each unit that is not an ES module, the variables that hold what is imported from it.
     pub foreign: FxHashMap<usize, IndexMap<hir::Text, VariableId>>,
@@ -41,6 +43,7 @@ impl<'a> Shared<'a> {
         let first_variable = units.iter().map(|unit| add_variables(&mut program, unit)).collect();
         Self {
             units,
+            library: None,
             program,
             foreign: FxHashMap::default(),
             namespaces: IndexMap::new(),
@@ -86,6 +89,14 @@ impl<'a> Shared<'a> {
         self.functions.insert((unit, function), id);
         self.pending.push((unit, function, id));
         id
+    }
+
+    /// The library's function of this name, in any case.
+    pub fn library_function(&mut self, name: &str) -> Option<FunctionId> {
+        let module = self.module(self.library?);
+        let mut declared = module.scopes[module.top().scope].functions.iter();
+        let &(_, function) = declared.find(|(binding, _)| module.bindings[*binding].name.eq_ignore_ascii_case(name))?;
+        Some(self.function(self.library?, function))
     }
 
     pub fn build_pending(&mut self) {

@@ -215,6 +215,12 @@ macro_rules! for_each_runtime_call {
                 CheckGlobal: user check_global(name: Value, kind: Int) -> Void;
                 /// Declares a global function, or a `var` if `function` is `EMPTY`.
                 DeclareGlobal: user declare_global(name: Value, function: Value, deletable: Int) -> Void;
+                /// Declares a script's `let`, `const` or `class`, as yet uninitialised.
+                DeclareLexical: user declare_lexical(name: Value, is_constant: Int) -> Void;
+                InitializeLexical: user initialize_lexical(name: Value, value: Value) -> Void;
+                /// Evaluates `arguments[0]` if `callee` is the original `eval`, and otherwise makes an ordinary call.
+                /// `surroundings` is a string that describes the scopes that `environment` holds.
+                DirectEval: user direct_eval(callee: Value, this: Value, arguments: Value, surroundings: Value, environment: Value) -> Value;
                 DeleteGlobal: user delete_global(name: Value) -> Bool;
                 /// The method that disposes of `resource`, or `undefined` if that is nullish.
                 DisposeMethod: user dispose_method(resource: Value, is_await: Int) -> Value;
@@ -240,6 +246,8 @@ macro_rules! for_each_runtime_call {
                 ModuleNamespace: user module_namespace(module: Int) -> Value;
                 /// What `import { name }` gives from a module, already evaluated, that is not an ES module.
                 ForeignExport: user foreign_export(module: Int, name: Value) -> Value;
+                /// The `module` object of a module.
+                ModuleObject: user module_object(module: Int) -> Value;
                 /// The `require` function of a module.
                 NewRequire: user new_require(module: Int) -> Value;
             }

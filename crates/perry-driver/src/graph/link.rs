@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use perry_abi::module::UNWRAPPED_DEFAULT;
 use perry_hir::{self as hir, Exported, Text};
 use perry_ssa::{Content, Link};
 use rayon::prelude::*;
@@ -96,10 +97,18 @@ impl<'a> Linker<'a> {
             return Resolution::Missing;
         };
         match (self.nodes[unit].targets[import.request as usize], &import.name) {
-            (Some(target), Some(name)) => self.export(target, name, visited),
+            (Some(target), Some(name)) if name == "default" && self.unwraps_default(unit, target) => {
+ Resolution::Found(Link::Foreign(target, UNWRAPPED_DEFAULT.into()))
+ }
+ (Some(target), Some(name)) => self.export(target, name, visited),
             (Some(target), None) => Resolution::Found(Link::Namespace(target)),
             (None, _) => Resolution::Missing,
         }
+    }
+
+    fn unwraps_default(&self, importer: usize, target: usize) -> bool {
+        let is_commonjs = self.nodes[target].unit.code().is_some_and(|module| module.kind == hir::SourceKind::CommonJs);
+        is_commonjs && self.module(importer).is_some_and(|module| module.unwraps_defaults)
     }
 
     /// <https://tc39.es/ecma262/#sec-resolveexport>

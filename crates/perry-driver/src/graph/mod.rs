@@ -20,7 +20,7 @@ pub use perry_hir::SourceKind;
 use resolve::{Location, Resolver};
 
 const LIBRARY: &str =
-    concat!(include_str!("../../../../runtime/array.ts"), include_str!("../../../../runtime/sort.ts"));
+    concat!(include_str!("../../../../runtime/array.ts"), include_str!("../../../../runtime/decorators.ts"), include_str!("../../../../runtime/sort.ts"));
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -58,7 +58,7 @@ struct Resolved {
 impl Graph {
     /// As for [`load`].
     pub fn load(entry: &Path, options: &Options) -> Result<Graph, Diagnostics> {
-        let resolver = Resolver::new();
+        let resolver = Resolver::new(matches!(options.input_type, Some(SourceKind::Module | SourceKind::Script)));
         let entry = resolver.entry(entry, options.input_type).map_err(Diagnostics::about_entry)?;
         let mut nodes = discover(&resolver, entry);
         link::link(&mut nodes);
@@ -136,9 +136,19 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     }
     if path.extension().is_some_and(|extension| extension == "json") {
         node.unit.content = Content::Json;
+        if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&node.unit.text) {
+            let lines = node.unit.text.split_inclusive('\n').take(error.line().saturating_sub(1));
+            let start = (lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1)) as u32;
+            let message = format!("{}: invalid JSON: {error}", node.unit.path);
+            node.faults.push(Fault::syntax(hir::Diagnostic::new(message, hir::Span { start, end: start })));
+        }
         return (node, Vec::new());
     }
-    let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path) };
+    // Where the user has said what the entry is, the project's other untyped files are modules unless they show otherwise.
+    let is_own = resolver.prefers_modules && !path.components().any(|part| part.as_os_str() == "node_modules");
+    let is_plain = || !["exports", "require"].iter().any(|word| node.unit.text.contains(word));
+    let kind = if kind == SourceKind::Detect && is_own && is_plain() { SourceKind::Module } else { kind };
+    let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path, kind) };
     match hir::lower(&node.unit.text, &options) {
         Ok(module) => {
             let requests = resolve_requests(resolver, &path, &module, &mut node.faults);

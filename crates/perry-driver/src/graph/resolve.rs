@@ -12,6 +12,7 @@ const TYPESCRIPT_FIRST: [&str; 5] = [".ts", ".tsx", ".js", ".jsx", ".json"];
 /// TypeScript names a source file by the file that it would compile to.
 const SOURCES: [(&str, &str); 5] =
     [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
+const TARGETS_WITHOUT_FIELDS: [&str; 9] = ["es5", "es6", "es2015", "es2016", "es2017", "es2018", "es2019", "es2020", "es2021"];
 const MODULE_EXTENSIONS: [&str; 9] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "json"];
 
 pub enum Location {
@@ -33,10 +34,11 @@ impl Location {
 pub struct Resolver {
     /// By whether the request is a `require`, and whether it comes from TypeScript. They share one cache.
     variants: [[oxc_resolver::Resolver; 2]; 2],
+    pub prefers_modules: bool,
 }
 
 impl Resolver {
-    pub fn new() -> Resolver {
+    pub fn new(prefers_modules: bool) -> Resolver {
         let options = |condition: &str, extensions: [&str; 5]| ResolveOptions {
             condition_names: ["node", "module-sync", condition].map(String::from).into(),
             extensions: extensions.map(String::from).into(),
@@ -48,7 +50,7 @@ impl Resolver {
         let base = oxc_resolver::Resolver::new(options("import", JAVASCRIPT_FIRST));
         let variant =
             |it| [JAVASCRIPT_FIRST, TYPESCRIPT_FIRST].map(|order| base.clone_with_options(options(it, order)));
-        Resolver { variants: ["import", "require"].map(variant) }
+        Resolver { variants: ["import", "require"].map(variant), prefers_modules }
     }
 
     pub fn entry(&self, entry: &Path, stated: Option<SourceKind>) -> Result<Location, String> {
@@ -104,11 +106,33 @@ impl Resolver {
     }
 
     /// How to read the file at `path`.
-    pub fn syntax(&self, path: &Path) -> hir::Options {
+    pub fn syntax(&self, path: &Path, kind: SourceKind) -> hir::Options {
         let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+        let (typescript, has_jsx) = (matches!(extension, "ts" | "mts" | "cts" | "tsx"), matches!(extension, "jsx" | "tsx"));
+        let config = (typescript || has_jsx).then(|| self.tsconfig(path)).flatten();
+        let stated = config.map(|config| config.compiler_options.clone()).unwrap_or_default();
+        let is = |setting: &Option<String>, values: &[&str]| setting.as_ref().is_some_and(|it| values.contains(&&*it.to_lowercase()));
+        let or = |setting: &Option<String>, default: &str| setting.clone().unwrap_or_else(|| default.into());
+        let jsx = match is(&stated.jsx, &["react"]) {
+            true => hir::Jsx::Classic {
+                factory: or(&stated.jsx_factory, "React.createElement"),
+                fragment: or(&stated.jsx_fragment_factory, "React.Fragment"),
+            },
+            false => hir::Jsx::Automatic { source: or(&stated.jsx_import_source, "react") },
+        };
+        let decorators = match (stated.experimental_decorators, stated.emit_decorator_metadata) {
+            (Some(true), Some(true)) => hir::Decorators::LegacyWithMetadata,
+            (Some(true), _) => hir::Decorators::Legacy,
+            _ => hir::Decorators::Standard,
+        };
+        let defines_fields = stated.use_define_for_class_fields.unwrap_or(!is(&stated.target, &TARGETS_WITHOUT_FIELDS));
+        let follows_package = kind == SourceKind::Detect && is(&stated.module, &["commonjs", "node16", "node18", "node20", "nodenext"]);
         hir::Options {
-            typescript: matches!(extension, "ts" | "mts" | "cts" | "tsx"),
-            jsx: matches!(extension, "jsx" | "tsx"),
+            typescript,
+            jsx: has_jsx.then_some(jsx),
+            decorators,
+            assigns_fields: typescript && !defines_fields,
+            targets_commonjs: typescript && (kind == SourceKind::CommonJs || follows_package),
             ..hir::Options::default()
         }
     }

@@ -16,7 +16,7 @@ pub fn place_checks(module: &mut Module, exports_are_early: bool) {
         let reference = &module.references[id];
         let Target::Binding(binding) = reference.target else { continue };
         let (from, until) = module.bindings[binding].ready;
-        if from == 0 {
+        if from == 0 || module.bindings[binding].first_store == Some(id) {
             continue;
         }
         let safe = match inner_function(module, reference, binding) {
@@ -29,7 +29,7 @@ pub fn place_checks(module: &mut Module, exports_are_early: bool) {
             scopes.any(|it| module.scopes[it].kind == ScopeKind::Fields)
         };
         let checked = !safe && !(module.bindings[binding].kind == BindingKind::This && in_fields());
-        module.references[id].checked = checked;
+        module.references[id].checked = checked && module.bindings[binding].kind != BindingKind::Var;
         module.bindings[binding].checked |= checked;
     }
 }

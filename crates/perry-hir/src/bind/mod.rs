@@ -6,8 +6,9 @@ use crate::*;
 
 pub fn bind(module: &mut Module, errors: &mut Vec<Diagnostic>) {
     hoist_block_functions(module);
+    pass_declarations_on(module, errors);
     for scope in module.scopes.keys() {
-        if module.scopes[scope].seen_by_eval {
+        if module.scopes[scope].seen_by_eval && module.caller != Some(module.scopes[scope].function) {
             expose(module, scope);
         }
     }
@@ -29,7 +30,7 @@ impl Module {
     pub fn note_import_cycle(&mut self) {
         initialization::place_checks(self, true);
         for binding in self.bindings.values_mut().filter(|binding| binding.exported) {
-            binding.checked |= matches!(binding.kind, BindingKind::Let | BindingKind::Const);
+            binding.checked |= binding.ready.0 > 0;
         }
     }
 }
@@ -48,10 +49,28 @@ fn hoist_block_functions(module: &mut Module) {
             |&scope: &ScopeId| matches!(kind_in(scope), None | Some(BindingKind::Var | BindingKind::CatchParameter));
         let found =
             module.ancestors(*block).skip(1).take_while(allows_var).find(|&it| module.scopes[it].kind.holds_vars());
-        if let Some(scope) = found {
+        if let Some(scope) = found.filter(|&it| !(module.passes_vars_on(it) && module.clashes_outside(&name))) {
             let existing = module.scopes[scope].names.get(&name).copied();
             let binding = existing.unwrap_or_else(|| module.add_named(scope, &name, BindingKind::Var, span));
             module.references[reference].target = Target::Binding(binding);
+        }
+    }
+}
+
+/// The declarations of a script, and the `var`s of sloppy `eval` code, are made at run time, in a scope further out.
+fn pass_declarations_on(module: &mut Module, errors: &mut Vec<Diagnostic>) {
+    let top = module.top().scope;
+    if !module.passes_vars_on(top) {
+        return;
+    }
+    for (name, id) in std::mem::take(&mut module.scopes[top].names) {
+        if module.kind == SourceKind::Eval && module.bindings[id].kind != BindingKind::Var {
+            module.scopes[top].names.insert(name, id);
+            continue;
+        }
+        module.bindings[id].storage = Storage::Property;
+        if module.clashes_outside(&name) {
+            errors.push(Diagnostic::new(format!("Identifier '{name}' has already been declared"), module.bindings[id].span));
         }
     }
 }
@@ -86,6 +105,7 @@ fn declared_in(module: &mut Module, scope: ScopeId, name: &Name) -> Option<Bindi
     let id = module.scopes[scope].function;
     let function = &module.functions[id];
     let has_arguments = match function.kind {
+        _ if module.caller == Some(id) => false,
         FunctionKind::Arrow | FunctionKind::StaticInitializer => false,
         FunctionKind::TopLevel => module.kind == SourceKind::CommonJs,
         _ => true,
@@ -131,7 +151,9 @@ fn resolve(module: &mut Module, reference: RefId, errors: &mut Vec<Diagnostic>) 
             continue;
         }
         let mut found = declared_in(module, scope, &name);
-        if found.is_none() && !is_private && module.scopes[scope].object.is_some() {
+        // A `var` that `eval` adds hides the name of the function expression that it is in.
+ let is_weak = found.is_none_or(|it| module.bindings[it].kind == BindingKind::FunctionName);
+ if is_weak && !is_private && module.scopes[scope].object.is_some() {
             module.references[reference].through.push(scope);
         }
         found = found.or_else(|| own_name(module, scope, &name));
@@ -169,8 +191,11 @@ fn note_use(module: &mut Module, reference: RefId, captures: &mut Vec<(FunctionI
             }
             BindingKind::Import(import) => {
                 let import = &mut module.imports[import as usize];
-                import.optional = false;
-                module.requests[import.request as usize].kind = RequestKind::Static;
+                import.optional &= usage == Usage::Type;
+                let kind = &mut module.requests[import.request as usize].kind;
+                if *kind != RequestKind::Static {
+                    *kind = if import.optional { RequestKind::Optional } else { RequestKind::Static };
+                }
             }
             BindingKind::Const | BindingKind::FunctionName => reached.push(binding),
             _ => {
@@ -251,9 +276,10 @@ fn assign_storage(module: &mut Module) {
         let needs_slot = (scope.seen_by_eval && !(is_top && module.kind == SourceKind::Module))
             || (function.maps_arguments && binding.kind == BindingKind::Parameter);
         binding.storage = match binding.kind {
+            _ if binding.storage == Storage::Property || module.caller == Some(scope.function) => continue,
             BindingKind::Import(_) | BindingKind::Member(_) => Storage::Alias,
             BindingKind::Private(PrivateKind::Method { .. } | PrivateKind::Accessor { .. }) => Storage::Alias,
-            BindingKind::Var if is_top && module.kind == SourceKind::Script => Storage::Property,
+            
             _ if !binding.captured && !binding.exported => Storage::Local,
             _ if function.runs_once && !scope.in_loop && !needs_slot => {
                 module.variables.push(id);

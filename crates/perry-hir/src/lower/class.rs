@@ -4,6 +4,7 @@ use swc_common::Spanned;
 use swc_ecma_ast as ast;
 
 use super::Lowerer;
+use super::decorators::{Decorated, ElementKind, is_legacy_decorated};
 use super::expr::{method_name, unwrap};
 use super::function::Header;
 use super::typescript::{hint, parameter_pattern};
@@ -11,7 +12,7 @@ use crate::*;
 
 /// The key of a field, as the class scope holds it.
 #[derive(Clone)]
-enum FieldKey {
+pub(super) enum FieldKey {
     Named(Text),
     Computed(BindingId),
     Private(BindingId),
@@ -19,20 +20,40 @@ enum FieldKey {
 
 /// What runs on a new instance, or once on the class.
 enum Initializer<'a> {
-    Field { key: FieldKey, value: Option<&'a ast::Expr>, hint: Hint, span: Span },
+    /// `decorated` holds what its standard decorators asked for.
+    Field { key: FieldKey, value: Option<&'a ast::Expr>, hint: Hint, span: Span, decorated: Option<BindingId> },
     Block(&'a ast::BlockStmt),
+    /// One of the lists of functions that standard decorators add to.
+    Extras(BindingId, &'static str),
 }
 
 /// A class while its elements are being lowered.
-struct Parts<'a> {
-    prototype: BindingId,
-    itself: BindingId,
+pub(super) struct Parts<'a> {
+    pub prototype: BindingId,
+    pub itself: BindingId,
+    pub value: BindingId,
+    pub members: Vec<Member>,
+    pub constructor: Option<&'a ast::Constructor>,
+    pub decorated: Vec<Decorated<'a>>,
+    /// What the standard decorators of the class share, if it has any.
+    pub decorations: Option<BindingId>,
+    pub epilogue: Vec<Stmt>,
     brand: Option<BindingId>,
     private_names: Vec<BindingId>,
-    members: Vec<Member>,
     instance: Vec<Initializer<'a>>,
     statics: Vec<Initializer<'a>>,
-    constructor: Option<&'a ast::Constructor>,
+}
+
+/// A method, accessor or field as written, whether its name is private or not.
+struct Written<'a> {
+    key: Result<&'a ast::PropName, &'a ast::PrivateName>,
+    kind: ElementKind<'a>,
+    value: Option<&'a ast::Expr>,
+    decorators: &'a [ast::Decorator],
+    is_static: bool,
+    is_optional: bool,
+    /// It is there only for the type checker and for decorators.
+    is_declared: bool,
 }
 
 impl Lowerer<'_> {
@@ -50,68 +71,94 @@ impl Lowerer<'_> {
         inferred: Text,
         holder: Option<BindingId>,
     ) -> Expr {
+        let decorators = self.evaluate_decorators(&class.decorators);
         let outer = std::mem::replace(&mut self.context.strict, true);
         let name = ident.map_or(inferred, |ident| ident.sym.clone().into());
-        let (_, lowered) = self.scoped(ScopeKind::Class, |this| this.class_body(class, ident, name, holder));
+        let own = decorators.as_ref().map(|(binding, _)| *binding);
+        let (_, lowered) = self.scoped(ScopeKind::Class, |this| this.class_body(class, ident, name, holder, own));
         self.context.strict = outer;
-        Expr::new(ExprKind::Class(Box::new(lowered)), class.span)
+        let lowered = Expr::new(ExprKind::Class(Box::new(lowered)), class.span);
+        match decorators {
+            Some((_, evaluation)) => Expr::new(ExprKind::Sequence(vec![evaluation, lowered]), class.span),
+            None => lowered,
+        }
     }
 
+    /// `decorators` holds the standard decorators of the class itself.
     fn class_body(
         &mut self,
         class: &ast::Class,
         ident: Option<&ast::Ident>,
         name: Text,
         holder: Option<BindingId>,
+        decorators: Option<BindingId>,
     ) -> Class {
+        let span = Span::from(class.span);
         let binding = ident.map(|ident| {
             self.check_binding_name(&ident.sym, ident.span.into());
             self.declare_lexical(&ident.sym, BindingKind::Const, ident.span.into())
         });
         let heritage = class.super_class.as_ref().map(|heritage| self.expr(heritage));
-        self.module.scopes[self.scope].opened = self.tick();
-        // What error messages call the class.
-        let label = if name.is_empty() { "anonymous".into() } else { name.to_string_lossy() };
+        let opened = self.tick();
+        self.module.scopes[self.scope].opened = opened;
+        // Error messages call the class by the name of this binding.
+        let itself = self.hidden(&if name.is_empty() { "anonymous".into() } else { name.to_string_lossy() });
         let mut parts = Parts {
             prototype: self.hidden("%prototype"),
-            itself: self.hidden(&label),
+            itself,
+            value: if is_legacy_decorated(class) { self.hidden("%decorated") } else { itself },
+            members: Vec::new(),
+            constructor: None,
+            decorated: Vec::new(),
+            decorations: None,
+            epilogue: Vec::new(),
             brand: None,
             private_names: Vec::new(),
-            members: Vec::new(),
             instance: Vec::new(),
             statics: Vec::new(),
-            constructor: None,
         };
         class.body.iter().for_each(|member| self.class_member(member, &mut parts));
-        binding.map(|binding| self.initialize(binding));
-        let constructor = self.constructor(&parts, name, heritage.is_some(), class.span.into());
+        let is_decorated = parts.value != itself || !parts.decorated.is_empty();
+        if is_decorated && self.options.decorators == Decorators::Standard {
+            let shared = *parts.decorations.insert(self.hidden("%decorations"));
+            parts.instance.insert(0, Initializer::Extras(shared, "instanceExtras"));
+            parts.statics.insert(0, Initializer::Extras(shared, "staticExtras"));
+            self.apply_standard(&mut parts, decorators, span);
+        }
+        if let Some(binding) = binding {
+            self.initialize(binding);
+        }
+        let constructor = self.constructor(&parts, name, heritage.is_some(), span);
         let static_initializer = (!parts.statics.is_empty()).then(|| {
-            let header = Header::new("<static_initializer>", FunctionKind::StaticInitializer, class.span);
-            let id = self.in_function(Header { home: Some(parts.itself), ..header }, |this| {
+            let header = Header::new("<static_initializer>", FunctionKind::StaticInitializer, span);
+            let id = self.in_function(Header { home: Some(itself), ..header }, |this| {
                 this.context.in_initializer = true;
                 this.function_mut().body = this.initializers(&parts.statics);
             });
             self.module.functions[id].immediate = self.context.loop_depth == 0;
             id
         });
-        // No method can be called before the class is complete, nor, unless a static initialiser hands it out, before
-        // its declaration is read.
+        if self.options.decorators != Decorators::Standard {
+            self.apply_legacy(&mut parts, class, binding);
+        }
+        // Unless a decorator gets at it, no method can be called before the class is complete; nor, unless a static
+        // initialiser hands it out, before its declaration is read.
         let is_inert = |initializer: &Initializer| match initializer {
             Initializer::Field { value, .. } => value.is_none_or(|value| unwrap(value).is_lit()),
-            Initializer::Block(_) => false,
+            Initializer::Block(_) | Initializer::Extras(..) => false,
         };
-        let holder = holder.filter(|_| parts.statics.iter().all(is_inert));
+        let holder = holder.filter(|_| !is_decorated && parts.statics.iter().all(is_inert));
+        let callable = if is_decorated { opened } else { self.tick() };
         let methods = parts.members.iter().filter_map(|member| match *member {
             Member::Method { function, .. } | Member::Private(_, function) => Some(function),
-            Member::FieldKey(..) => None,
+            Member::FieldKey(..) | Member::Evaluate(_) => None,
         });
-        let now = self.tick();
         for function in methods.chain([constructor]) {
-            (self.module.functions[function].created, self.module.functions[function].holder) = (now, holder);
+            (self.module.functions[function].created, self.module.functions[function].holder) = (callable, holder);
         }
-        let Parts { prototype, itself, private_names, members, .. } = parts;
+        let Parts { prototype, value, private_names, members, epilogue, .. } = parts;
         let scope = self.scope;
-        Class { scope, binding, prototype, itself, private_names, heritage, constructor, members, static_initializer }
+        Class { scope, binding, prototype, itself, private_names, heritage, constructor, members, static_initializer, epilogue, value }
     }
 
     fn class_member<'a>(&mut self, member: &'a ast::ClassMember, parts: &mut Parts<'a>) {
@@ -122,58 +169,116 @@ impl Lowerer<'_> {
                     self.error("A class may only have one constructor", span);
                 }
             }
-            ast::ClassMember::Method(method) if method.function.body.is_some() => {
-                let (key, kind) = (self.key(&method.key), method_kind(method.kind));
-                if method.is_static && matches!(&key, Key::Named(name) if name == "prototype") {
-                    self.error("Classes may not have a static property named 'prototype'", span);
-                }
-                let name = method_name(self.key_name(&key).as_ref(), kind);
-                let function = self.method(&method.function, name, method.is_static, span, parts);
-                parts.members.push(Member::Method { key, kind, function, is_static: method.is_static });
-            }
-            ast::ClassMember::PrivateMethod(method) if method.function.body.is_some() => {
-                let (name, kind) = (Name::from(format!("#{}", method.key.name)), method_kind(method.kind));
-                let slot = self.declare_private_method(&name, kind, method.is_static, method.key.span.into(), parts);
-                let name = method_name(Some(&name.into()), kind);
-                let function = self.method(&method.function, name, method.is_static, span, parts);
-                parts.members.push(Member::Private(slot, function));
-            }
-            ast::ClassMember::ClassProp(field) if !field.declare && !field.is_abstract => {
-                let key = self.field_key(&field.key, parts);
-                if matches!(&key, FieldKey::Named(it) if it == "constructor" || (field.is_static && it == "prototype"))
-                {
-                    self.error("Classes may not have a field with this name", field.key.span());
-                }
-                let hint = if field.is_optional { Hint::Other } else { hint(&field.type_ann) };
-                parts.add(field.is_static, Initializer::Field { key, value: field.value.as_deref(), hint, span });
-            }
-            ast::ClassMember::PrivateProp(field) => {
-                let key = FieldKey::Private(self.declare_private_field(&field.key, parts));
-                let hint = if field.is_optional { Hint::Other } else { hint(&field.type_ann) };
-                parts.add(field.is_static, Initializer::Field { key, value: field.value.as_deref(), hint, span });
-            }
             ast::ClassMember::StaticBlock(block) => parts.statics.push(Initializer::Block(&block.body)),
-            ast::ClassMember::AutoAccessor(accessor) if !accessor.is_abstract => {
-                self.error("auto-accessors are not supported", span);
-            }
-            _ => {}
+            _ => Written::new(member).into_iter().for_each(|element| self.class_element(element, span, parts)),
         }
     }
 
-    fn method(
+    fn class_element<'a>(&mut self, element: Written<'a>, span: Span, parts: &mut Parts<'a>) {
+        let Written { kind, decorators, is_static, .. } = element;
+        let state = self.evaluate_decorators(decorators).map(|(state, evaluation)| {
+            parts.members.push(Member::Evaluate(evaluation));
+            state
+        });
+        let (mut key, mut functions) = (self.element_key(&element, parts), Vec::new());
+        let mut define = |this: &mut Self, parts: &mut Parts, kind, lower: &dyn Fn(&mut Self, Header) -> FunctionId| {
+            let (member, slot) = this.class_method(&element, &mut key, kind, span, parts, lower);
+            functions.extend(slot.map(|slot| (["value", "get", "set"][kind as usize], slot)));
+            parts.members.push(member);
+        };
+        let (storage, annotation) = match kind {
+            ElementKind::Method(kind, function) => {
+                define(self, parts, kind, &|this, header| this.function(function, header));
+                (None, &None)
+            }
+            ElementKind::Field(annotation) => (key.clone().filter(|_| !element.is_declared), annotation),
+            ElementKind::Accessor(annotation) => {
+                let field = BindingKind::Private(PrivateKind::Field);
+                let storage = self.module.add_binding(self.scope, "#<accessor>".into(), field, span);
+                parts.private_names.push(storage);
+                for kind in [MethodKind::Getter, MethodKind::Setter] {
+                    define(self, parts, kind, &|this, header| this.auto_accessor(header, kind, storage));
+                }
+                (Some(FieldKey::Private(storage)), annotation)
+            }
+        };
+        let assigns = self.options.assigns_fields && !matches!(storage, Some(FieldKey::Private(_)));
+        if let Some(key) = storage.filter(|_| element.value.is_some() || state.is_some() || !assigns) {
+            let hint = if element.is_optional { Hint::Other } else { hint(annotation) };
+            let list = if is_static { &mut parts.statics } else { &mut parts.instance };
+            list.push(Initializer::Field { key, value: element.value, hint, span, decorated: state });
+            list.extend(state.map(|state| Initializer::Extras(state, "extras")));
+        }
+        let in_parameters = matches!(kind, ElementKind::Method(_, it) if it.params.iter().any(|it| !it.decorators.is_empty()));
+        if in_parameters && self.options.decorators == Decorators::Standard {
+            let error = Diagnostic::new("Decorators are not valid on parameters", span);
+            self.errors.push(error.with_help("set `experimentalDecorators` in tsconfig.json to use legacy decorators"));
+        }
+        if let Some(key) = key.filter(|_| !decorators.is_empty() || in_parameters) {
+            parts.decorated.push(Decorated { decorators, kind, key, is_static, state, functions });
+        }
+    }
+
+    /// The key, unless it is the private name of a method, which is declared together with its function.
+    fn element_key(&mut self, element: &Written, parts: &mut Parts) -> Option<FieldKey> {
+        let is_field = matches!(element.kind, ElementKind::Field(_));
+        let written = match element.key {
+            Ok(written) => written,
+            Err(name) => return is_field.then(|| FieldKey::Private(self.declare_private_field(name, parts))),
+        };
+        let key = self.field_key(written, parts);
+        if let FieldKey::Named(name) = &key
+            && ((element.is_static && name == "prototype") || (is_field && name == "constructor"))
+        {
+            self.error(format!("Classes may not have such an element named '{}'", name.to_string_lossy()), written.span());
+        }
+        Some(key)
+    }
+
+    /// Gives the member that defines a method, and if that is private, the binding that holds it.
+    fn class_method(
         &mut self,
-        function: &ast::Function,
-        name: Text,
-        is_static: bool,
-        span: Span,
-        parts: &Parts,
-    ) -> FunctionId {
-        let mut span = span;
+        element: &Written,
+        key: &mut Option<FieldKey>,
+        kind: MethodKind,
+        mut span: Span,
+        parts: &mut Parts,
+        lower: &dyn Fn(&mut Self, Header) -> FunctionId,
+    ) -> (Member, Option<BindingId>) {
+        let is_static = element.is_static;
         if let Some(rest) = self.source[span.range()].strip_prefix("static").filter(|_| is_static) {
             span.start = span.end - skip_trivia(rest).len() as u32;
         }
         let home = Some(if is_static { parts.itself } else { parts.prototype });
-        self.function(function, Header { home, ..Header::new(name, FunctionKind::Method, span) })
+        let header = |name: Option<Text>| Header { home, ..Header::new(method_name(name.as_ref(), kind), FunctionKind::Method, span) };
+        if let (Ok(_), Some(key)) = (element.key, &key) {
+            let key = self.key_of(key, span);
+            let function = lower(self, header(self.key_name(&key)));
+            return (Member::Method { key, kind, function, is_static }, None);
+        }
+        let name = Name::from(format!("#{}", element.key.err().map_or("", |private| &private.name)));
+        let slot = self.declare_private_method(&name, kind, is_static, span, parts);
+        *key = Some(FieldKey::Private(self.module.scopes[self.scope].names[&name]));
+        (Member::Private(slot, lower(self, header(Some(name.into())))), Some(slot))
+    }
+
+    fn auto_accessor(&mut self, header: Header, kind: MethodKind, storage: BindingId) -> FunctionId {
+        let span = header.span;
+        self.in_function(header, |this| {
+            let key = this.key_of(&FieldKey::Private(storage), span);
+            let field = Expr::new(ExprKind::Member(Box::new(this.this(span)), key), span);
+            let is_getter = kind == MethodKind::Getter;
+            let statement = if is_getter { Stmt::Return(Some(field)) } else { Stmt::Expr(field.set(this.synthetic_parameter(span))) };
+            this.function_mut().body = vec![statement];
+        })
+    }
+
+    fn key_of(&mut self, key: &FieldKey, span: Span) -> Key {
+        match *key {
+            FieldKey::Named(ref name) => Key::Named(name.clone()),
+            FieldKey::Computed(binding) => Key::Computed(Box::new(self.read(binding, span))),
+            FieldKey::Private(binding) => Key::Private(self.reference_to(binding, span, Usage::Read)),
+        }
     }
 
     fn field_key(&mut self, key: &ast::PropName, parts: &mut Parts) -> FieldKey {
@@ -238,14 +343,26 @@ impl Lowerer<'_> {
     fn initializers(&mut self, initializers: &[Initializer]) -> Vec<Stmt> {
         let lower = |initializer: &Initializer| match *initializer {
             Initializer::Block(block) => self.block(ScopeKind::Variables, &block.stmts),
-            Initializer::Field { ref key, value, hint, span } => {
-                let key = match *key {
-                    FieldKey::Named(ref name) => Key::Named(name.clone()),
-                    FieldKey::Computed(binding) => Key::Computed(Box::new(self.read(binding, span))),
-                    FieldKey::Private(binding) => Key::Private(self.reference_to(binding, span, Usage::Read)),
+            Initializer::Extras(state, list) => {
+                let this = self.this(Span::default());
+                Stmt::Expr(self.run_initializers(this, state, list))
+            }
+            Initializer::Field { ref key, value, hint, span, decorated } => {
+                let key = self.key_of(key, span);
+                let assigns = self.options.assigns_fields && !matches!(key, Key::Private(_));
+                let mut value = match value {
+                    Some(value) if matches!(key, Key::Computed(_)) && (assigns || decorated.is_some()) => self.expr(value),
+                    Some(value) => self.keyed(value, &key),
+                    None => Expr::undefined(span),
                 };
-                let value = value.map_or_else(|| Expr::undefined(span), |value| self.keyed(value, &key));
-                Stmt::Field(Box::new(Field { this: self.this(span), key, value, hint }))
+                if let Some(state) = decorated {
+                    value = Expr::intrinsic("$initialValue", [self.this(span), self.read(state, span), value], span);
+                }
+                let this = self.this(span);
+                if assigns {
+                    return Stmt::Expr(Expr::new(ExprKind::Member(Box::new(this), key), span).set(value));
+                }
+                Stmt::Field(Box::new(Field { this, key, value, hint }))
             }
         };
         initializers.iter().map(lower).collect()
@@ -282,7 +399,7 @@ impl Lowerer<'_> {
         let body = constructor.body.as_ref().map_or(&[][..], |body| &body.stmts);
         self.parameters(&patterns.iter().map(|pattern| &**pattern).collect::<Vec<_>>(), body);
         let assign_properties = |this: &mut Self, out: &mut Vec<Stmt>| {
-            for ident in properties.iter() {
+            for ident in properties.iter().filter(|_| !this.options.assigns_fields) {
                 let value = this.variable(&ident.sym, ident.id.span, Usage::Read);
                 out.push(Stmt::Expr(this.this(value.span).member(ident.sym.clone()).set(value)));
             }
@@ -309,14 +426,20 @@ impl Lowerer<'_> {
     }
 
     fn instance_fields(&mut self, parts: &Parts, properties: &[ast::BindingIdent], span: Span) {
-        let empty = |key, hint| Initializer::Field { key, value: None, hint, span };
+        let empty = |key, hint| Initializer::Field { key, value: None, hint, span, decorated: None };
         let brand = parts.brand.map(|brand| empty(FieldKey::Private(brand), Hint::Other));
         let declared = properties.iter().map(|it| empty(FieldKey::Named(it.sym.clone().into()), hint(&it.type_ann)));
-        let implicit: Vec<_> = brand.into_iter().chain(declared).collect();
+        let assigns = self.options.assigns_fields;
+ let implicit: Vec<_> = brand.into_iter().chain(declared.filter(|_| !assigns)).collect();
+ let parameters = self.scope;
         let lower = |this: &mut Self| {
             this.context.in_initializer = true;
             let (scope, body) = this.scoped(ScopeKind::Fields, |this| {
                 let mut body = this.initializers(&implicit);
+                for ident in properties.iter().filter(|_| assigns) {
+                    let value = this.read(this.module.scopes[parameters].names[&ident.sym], span);
+                    body.push(Stmt::Expr(this.this(span).member(ident.sym.clone()).set(value)));
+                }
                 body.extend(this.initializers(&parts.instance));
                 body
             });
@@ -361,9 +484,36 @@ impl Lowerer<'_> {
     }
 }
 
-impl<'a> Parts<'a> {
-    fn add(&mut self, is_static: bool, initializer: Initializer<'a>) {
-        if is_static { &mut self.statics } else { &mut self.instance }.push(initializer);
+impl<'a> Written<'a> {
+    fn new(member: &'a ast::ClassMember) -> Option<Written<'a>> {
+        let plain = |key, kind, value: &'a Option<Box<ast::Expr>>, decorators: &'a [ast::Decorator], is_static| {
+            Written { key, kind, value: value.as_deref(), decorators, is_static, is_optional: false, is_declared: false }
+        };
+        let method = |key, kind, function: &'a ast::Function, is_static| {
+            let kind = ElementKind::Method(method_kind(kind), function);
+            function.body.as_ref().map(|_| plain(key, kind, &None, &function.decorators, is_static))
+        };
+        match member {
+            ast::ClassMember::Method(it) => method(Ok(&it.key), it.kind, &it.function, it.is_static),
+            ast::ClassMember::PrivateMethod(it) => method(Err(&it.key), it.kind, &it.function, it.is_static),
+            ast::ClassMember::ClassProp(it) => {
+                let is_declared = it.declare || it.is_abstract;
+                let field = plain(Ok(&it.key), ElementKind::Field(&it.type_ann), &it.value, &it.decorators, it.is_static);
+                (!is_declared || !it.decorators.is_empty()).then_some(Written { is_optional: it.is_optional, is_declared, ..field })
+            }
+            ast::ClassMember::PrivateProp(it) => {
+                let field = plain(Err(&it.key), ElementKind::Field(&it.type_ann), &it.value, &it.decorators, it.is_static);
+                Some(Written { is_optional: it.is_optional, ..field })
+            }
+            ast::ClassMember::AutoAccessor(it) if !it.is_abstract => {
+                let key = match &it.key {
+                    ast::Key::Public(key) => Ok(key),
+                    ast::Key::Private(name) => Err(name),
+                };
+                Some(plain(key, ElementKind::Accessor(&it.type_ann), &it.value, &it.decorators, it.is_static))
+            }
+            _ => None,
+        }
     }
 }
 

@@ -79,7 +79,12 @@ impl Lowerer<'_> {
             ast::Expr::Ident(ident) => return self.variable(&ident.sym, span, Usage::Read),
             ast::Expr::Member(member) => return self.member(member, Usage::Inspect),
             ast::Expr::SuperProp(property) => return self.super_property(property),
-            ast::Expr::Lit(literal) => literal_kind(literal),
+            ast::Expr::Lit(literal) => {
+ self.check_literal(literal, span);
+ literal_kind(literal)
+ }
+ ast::Expr::JSXElement(element) => return self.jsx_element(element),
+ ast::Expr::JSXFragment(fragment) => return self.jsx_fragment(fragment),
             ast::Expr::Array(array) => {
                 let element = |element: &Option<_>| element.as_ref().map_or(Argument::Hole, |it| self.argument(it));
                 ExprKind::Array(array.elems.iter().map(element).collect())
@@ -107,6 +112,7 @@ impl Lowerer<'_> {
             ast::Expr::Seq(sequence) => ExprKind::Sequence(sequence.exprs.iter().map(|it| self.expr(it)).collect()),
             ast::Expr::Call(call) => self.call(call),
             ast::Expr::New(new) => {
+ self.check_constructor_expression(&new.callee);
                 ExprKind::New(self.boxed(&new.callee), self.arguments(new.args.as_deref().unwrap_or_default()))
             }
             ast::Expr::OptChain(_) => ExprKind::Chain(Box::new(self.chain_link(expr))),
@@ -122,6 +128,7 @@ impl Lowerer<'_> {
             }
             ast::Expr::MetaProp(meta) if meta.kind == ast::MetaPropKind::NewTarget => return self.new_target(span),
             ast::Expr::MetaProp(_) => {
+ self.check_unescaped(span);
                 if self.module.kind != SourceKind::Module {
                     self.error("Cannot use 'import.meta' outside a module", span);
                 }
@@ -301,8 +308,7 @@ impl Lowerer<'_> {
             self.module.functions[function].immediate = self.context.loop_depth == 0;
         }
         if name.is_some_and(|name| name == "eval") {
-            self.expose_to_eval();
-            return ExprKind::Eval(callee, arguments, self.scope);
+            return ExprKind::Eval(callee, arguments, self.expose_to_eval());
         }
         ExprKind::Call(callee, arguments)
     }
@@ -322,6 +328,7 @@ impl Lowerer<'_> {
     fn template(&mut self, template: &ast::Tpl) -> ExprKind {
         let mut parts = Vec::new();
         for (index, quasi) in template.quasis.iter().enumerate() {
+            self.check_escapes(quasi.span.into());
             match &quasi.cooked {
                 Some(text) if template.exprs.is_empty() => return ExprKind::String(text.clone()),
                 Some(text) if text.is_empty() => {}
@@ -390,6 +397,8 @@ impl Lowerer<'_> {
             ast::Prop::Setter(it) => (&it.key, MethodKind::Setter, &it.function),
             ast::Prop::Method(it) => (&it.key, MethodKind::Method, &it.function),
         };
+        let modifiers = Span { start: Span::from(property.span()).start, end: Span::from(key.span()).start };
+        self.check_unescaped(modifiers);
         let key = self.key(key);
         let name = method_name(self.key_name(&key).as_ref(), kind);
         let header = Header { home, ..Header::new(name, FunctionKind::Method, property.span()) };

@@ -27,6 +27,7 @@ impl Lowerer<'_> {
         let parent = (!self.module.functions.is_empty()).then(|| self.function_id());
         let inner = Context {
             strict: self.context.strict,
+ depth: self.depth,
             in_initializer: self.context.in_initializer && header.kind == FunctionKind::Arrow,
             ..Context::default()
         };
@@ -198,6 +199,7 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn new_target(&mut self, span: Span) -> Expr {
+        self.check_unescaped(span);
         if self.context.in_initializer {
             return Expr::undefined(span);
         }
@@ -210,7 +212,7 @@ impl Lowerer<'_> {
     }
 
     /// Makes everything that a direct `eval` here could name exist, and keeps it reachable.
-    pub(super) fn expose_to_eval(&mut self) {
+    pub(super) fn expose_to_eval(&mut self) -> EvalSite {
         self.this_binding();
         self.new_target_binding();
         let owner = self.this_function();
@@ -221,12 +223,13 @@ impl Lowerer<'_> {
         for scope in self.module.ancestors(self.scope).collect::<Vec<_>>() {
             self.module.scopes[scope].seen_by_eval = true;
         }
-        let holds_vars = |&scope: &ScopeId| self.module.scopes[scope].kind.holds_vars();
-        let Some(scope) = self.module.ancestors(self.scope).find(holds_vars) else { return };
-        let is_global = self.module.scopes[scope].parent.is_none() && self.module.kind == SourceKind::Script;
-        if !self.context.strict && !is_global && self.module.scopes[scope].object.is_none() {
+        if let Some(scope) = self.module.variable_scope(self.scope)
+            && !self.context.strict
+            && self.module.scopes[scope].object.is_none()
+        {
             let object = self.module.add_binding(scope, "%variables".into(), BindingKind::Hidden, Span::default());
             self.module.scopes[scope].object = Some(object);
         }
+        EvalSite { scope: self.scope, strict: self.context.strict, in_initializer: self.context.in_initializer, owner }
     }
 }

@@ -1,11 +1,14 @@
 //! Lowers swc's tree to ours, in the order of evaluation, recording declarations and references as it meets them.
 
 mod class;
+mod decorators;
 mod expr;
 mod function;
+mod jsx;
 mod module;
 mod pattern;
 mod stmt;
+mod strictness;
 mod typescript;
 
 use rustc_hash::FxHashMap;
@@ -22,16 +25,18 @@ pub fn lower_program(
     let mut lowerer = Lowerer {
         source,
         options,
-        module: Module { kind, typescript: options.typescript, ..Module::default() },
+        module: Module { kind, typescript: options.typescript, unwraps_defaults: options.targets_commonjs, assigns_fields: options.assigns_fields, ..Module::default() },
         errors: Vec::new(),
         scope: ScopeId::from_u32(0),
         context: Context::default(),
         time: 0,
         depth: 0,
         labels: 0,
+        jsx: None,
         local_exports: Vec::new(),
         namespaces: FxHashMap::default(),
     };
+    lowerer.jsx = lowerer.jsx_style();
     lowerer.top_level(program);
     (lowerer.module, lowerer.errors)
 }
@@ -46,6 +51,7 @@ struct Lowerer<'a> {
     time: Time,
     depth: u32,
     labels: u32,
+    jsx: Option<Jsx>,
     /// `export { local as name }`, kept until every declaration has been seen.
     local_exports: Vec<(Name, Text, Span)>,
     namespaces: FxHashMap<typescript::NamespacePath, typescript::Namespace>,
@@ -58,6 +64,8 @@ struct Context {
     /// Inside a field initialiser or a static block, with no function but arrows between.
     in_initializer: bool,
     loop_depth: u32,
+    /// The nesting of the function itself.
+    depth: u32,
     targets: Vec<stmt::JumpTarget>,
     /// The `using` declarations of the innermost statement list.
     resources: Vec<Resource>,
@@ -76,6 +84,18 @@ impl Expr {
 
     fn string(text: impl Into<Text>, span: impl Into<Span>) -> Expr {
         Expr::new(ExprKind::String(text.into()), span)
+    }
+
+    fn array(elements: Vec<Expr>, span: Span) -> Expr {
+        Expr::new(ExprKind::Array(elements.into_iter().map(Argument::Value).collect()), span)
+    }
+
+    fn object(properties: Vec<Property>, span: Span) -> Expr {
+        Expr::new(ExprKind::Object(Box::new(Object { home: None, properties })), span)
+    }
+
+    fn intrinsic(name: &str, operands: impl IntoIterator<Item = Expr>, span: Span) -> Expr {
+        Expr::new(ExprKind::Intrinsic(name.into(), operands.into_iter().collect()), span)
     }
 
     fn member(self, name: impl Into<Text>) -> Expr {
@@ -136,20 +156,7 @@ impl Lowerer<'_> {
 
     fn add_scope(&mut self, kind: ScopeKind, parent: Option<ScopeId>, function: FunctionId) -> ScopeId {
         let opened = self.tick();
-        self.module.scopes.push(Scope {
-            kind,
-            parent,
-            function,
-            bindings: Vec::new(),
-            names: Default::default(),
-            functions: Vec::new(),
-            object: None,
-            slots: 0,
-            links: false,
-            seen_by_eval: false,
-            in_loop: self.context.loop_depth > 0,
-            opened,
-        })
+        self.module.scopes.push(Scope { in_loop: self.context.loop_depth > 0, opened, ..Scope::new(kind, parent, function) })
     }
 
     /// Runs `lower` in a new scope.
@@ -250,15 +257,10 @@ impl Lowerer<'_> {
         if self.context.in_initializer && name == "arguments" {
             self.error("'arguments' is not allowed in class field initializer or static initialization block", span);
         }
+        self.check_name(name, span.into());
         if usage == Usage::Write {
             self.check_assignable_name(name, span.into());
         }
         Expr::new(ExprKind::Variable(self.reference(name, span, usage)), span)
-    }
-
-    fn check_assignable_name(&mut self, name: &Name, span: Span) {
-        if self.context.strict && (name == "eval" || name == "arguments") {
-            self.error("Unexpected eval or arguments in strict mode", span);
-        }
     }
 }

@@ -21,9 +21,9 @@ impl Lowerer<'_> {
             match this.module.kind {
                 SourceKind::Module => this.make_strict(),
                 SourceKind::CommonJs => this.commonjs_parameters(),
-                SourceKind::Script | SourceKind::Detect => {}
-            }
+                SourceKind::Script | SourceKind::Eval | SourceKind::Detect => {} }
             this.function_mut().body = match program {
+                ast::Program::Script(script) if this.options.dynamic.is_some() => this.dynamic_code(script, span),
                 ast::Program::Script(script) => {
                     this.directives(&script.body);
                     this.statements(&script.body)
@@ -33,9 +33,66 @@ impl Lowerer<'_> {
                     this.disposing(|this, out| module.body.iter().for_each(|item| this.module_item(item, out)))
                 }
             };
+            if this.options.targets_commonjs && this.module.kind == SourceKind::Module {
+                this.commonjs_names(span);
+            }
             this.finish_exports();
             this.merge_namespaces();
         });
+    }
+
+    fn dynamic_code(&mut self, script: &ast::Script, span: Span) -> Vec<Stmt> {
+        match &self.options.dynamic {
+            Some(Dynamic::Function { body }) => return vec![Stmt::Return(self.dynamic_function(script, *body, span))],
+            Some(Dynamic::Direct(surroundings)) => {
+                let caller = self.in_function(Header::new("", surroundings.kind, span), |_| {});
+                self.module.adopt(caller, surroundings);
+                self.context.in_initializer = surroundings.in_initializer;
+                if surroundings.strict {
+                    self.make_strict();
+                }
+            }
+            _ => {}
+        }
+        self.directives(&script.body);
+        let completion = self.hidden("%completion");
+        self.context.completion = Some(completion);
+        let mut body = vec![Stmt::Expr(Expr::assign(Pattern::Init(completion), Expr::undefined(span)))];
+        body.extend(self.statements(&script.body));
+        body.push(Stmt::Return(Some(self.read(completion, span))));
+        body
+    }
+
+    /// The parameters and the body were pasted together, and neither may reach into the other.
+    fn dynamic_function(&mut self, script: &ast::Script, body: u32, span: Span) -> Option<Expr> {
+        if let [ast::Stmt::Decl(ast::Decl::Fn(ast::FnDecl { function, .. }))] = &script.body[..]
+            && function.body.as_ref().is_some_and(|it| Span::from(it.span) == Span { start: body, end: span.end })
+        {
+            let function = self.function(function, Header::new("anonymous", FunctionKind::Normal, span));
+            return Some(Expr::new(ExprKind::Function(function), span));
+        }
+        self.error("Arg string terminates parameters early", span);
+        None
+    }
+
+    /// Declares those of CommonJS's names that a TypeScript module uses.
+    fn commonjs_names(&mut self, span: Span) {
+        for name in COMMONJS_PARAMETERS.map(Name::from) {
+            let is_used = self.module.references.values().any(|reference| reference.name == name);
+            if !is_used || self.module.scopes[self.scope].names.contains_key(&name) {
+                continue;
+            }
+            let meta = |property| Expr::new(ExprKind::ImportMeta, span).member(property);
+            let value = match &*name {
+                "require" => Expr::intrinsic("$moduleRequire", [], span),
+                "module" => Expr::intrinsic("$moduleObject", [], span),
+                "__filename" => meta("filename"),
+                "__dirname" => meta("dirname"),
+                _ => continue,
+            };
+            let binding = self.module.add_named(self.scope, &name, BindingKind::Parameter, span);
+            self.function_mut().body.insert(0, Stmt::Expr(Expr::assign(Pattern::Init(binding), value)));
+        }
     }
 
     fn commonjs_parameters(&mut self) {

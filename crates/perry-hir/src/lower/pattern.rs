@@ -68,17 +68,6 @@ impl Lowerer<'_> {
         Pattern::Array(Vec::new(), None, span)
     }
 
-    pub(super) fn check_binding_name(&mut self, name: &Name, span: Span) {
-        self.check_assignable_name(name, span);
-        let reserved = matches!(
-            &**name,
-            "implements" | "interface" | "let" | "package" | "private" | "protected" | "public" | "static" | "yield"
-        );
-        if self.context.strict && reserved {
-            self.error("Unexpected strict mode reserved word", span);
-        }
-    }
-
     pub(super) fn name_pattern(&mut self, ident: &ast::BindingIdent, declare: Declare) -> Pattern {
         let (name, span) = (&ident.id.sym, Span::from(ident.id.span));
         if declare != Declare::Nothing {
@@ -178,8 +167,6 @@ impl Lowerer<'_> {
             ast::Expr::Ident(ident) => self.variable(&ident.sym, ident.span, Usage::Write),
             ast::Expr::Member(member) => self.member(member, Usage::Write),
             ast::Expr::SuperProp(property) => self.super_property(property),
-            // Annex B makes this an error at run time only.
-            ast::Expr::Call(call) if !self.context.strict && call.callee.is_expr() => self.expr(expr),
             _ => self.invalid_place(expr.span().into()),
         }
     }

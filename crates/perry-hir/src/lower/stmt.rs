@@ -96,6 +96,7 @@ impl Lowerer<'_> {
             S::Decl(declaration) => return self.declaration(declaration, out),
             S::Labeled(labelled) => {
                 let name = &labelled.label.sym;
+ self.check_name(name, labelled.label.span.into());
                 if names.contains(name) || self.context.targets.iter().any(|target| target.names.contains(name)) {
                     self.error(format!("Label '{name}' has already been declared"), labelled.label.span);
                 }
@@ -104,6 +105,7 @@ impl Lowerer<'_> {
                 return;
             }
             S::Expr(statement) => {
+ self.check_expression_statement(statement.span.into());
                 let value = self.expr(&statement.expr);
                 self.set_completion(value)
             }
@@ -237,6 +239,10 @@ impl Lowerer<'_> {
         let lower = |this: &mut Self, out: &mut Vec<Stmt>| {
             let mut copies = None;
             match &statement.init {
+                // The parser was shown `const` in place of `using` or `await using`.
+                Some(ast::VarDeclOrExpr::VarDecl(it)) if this.source[Span::from(it.span).range()].starts_with(['u', 'a']) => {
+                    this.resources(&it.decls, this.source[Span::from(it.span).range()].starts_with('a'), out);
+                }
                 Some(ast::VarDeclOrExpr::VarDecl(declaration)) => {
                     if declaration.kind == ast::VarDeclKind::Let {
                         this.module.scopes[this.scope].in_loop = true;
@@ -269,7 +275,8 @@ impl Lowerer<'_> {
             let lexical = match head {
                 ast::ForHead::VarDecl(declaration) if declaration.kind == ast::VarDeclKind::Var => {
                     // Annex B allows `for (var key = first in object)`.
-                    if declaration.decls.iter().any(|declarator| declarator.init.is_some()) {
+                    if let Some(declarator) = declaration.decls.iter().find(|declarator| declarator.init.is_some()) {
+ if !declarator.name.is_ident() { this.error("for-in loop variable declaration may not have an initializer.", declarator.span); }
                         this.variables(declaration, &mut out);
                     }
                     &[][..]
@@ -322,20 +329,24 @@ impl Lowerer<'_> {
             ast::Decl::Fn(declaration) => self.function_declaration(&declaration.ident, &declaration.function, out),
             ast::Decl::Class(declaration) => self.class_declaration(&declaration.ident, &declaration.class, out),
             ast::Decl::Using(declaration) => {
-                if self.module.kind == SourceKind::Script && self.scope == self.module.top().scope {
+                if matches!(self.module.kind, SourceKind::Script | SourceKind::Eval) && self.scope == self.module.top().scope {
                     self.error("A using declaration is not allowed at the top level of a script", declaration.span);
                 }
-                for declarator in &declaration.decls {
-                    let Some(init) = &declarator.init else {
-                        return self.error("Missing initializer in using declaration", declarator.span);
-                    };
-                    let value = self.initializer(&declarator.name, init);
-                    self.use_resource(&declarator.name, value, declaration.is_await, out);
-                }
+                self.resources(&declaration.decls, declaration.is_await, out);
             }
             ast::Decl::TsEnum(declaration) => self.enumeration(declaration, None, out),
             ast::Decl::TsModule(declaration) => self.namespace_declaration(declaration, None, out),
             ast::Decl::TsInterface(_) | ast::Decl::TsTypeAlias(_) => {}
+        }
+    }
+
+    fn resources(&mut self, declarators: &[ast::VarDeclarator], is_await: bool, out: &mut Vec<Stmt>) {
+        for declarator in declarators {
+            let Some(init) = &declarator.init else {
+                return self.error("Missing initializer in using declaration", declarator.span);
+            };
+            let value = self.initializer(&declarator.name, init);
+            self.use_resource(&declarator.name, value, is_await, out);
         }
     }
 
@@ -364,12 +375,28 @@ impl Lowerer<'_> {
                 (None, _) => Expr::undefined(declarator.span),
             };
             let target = self.pattern(&declarator.name, declare);
-            if let (&Pattern::Init(binding), &ExprKind::Function(function)) = (&target, &value.kind) {
+            let initialized = if let Pattern::Init(binding) = target { Some(binding) } else { self.first_store(&target) };
+            if let (Some(binding), &ExprKind::Function(function)) = (initialized, &value.kind) {
                 let function = &mut self.module.functions[function];
                 (function.holder, function.created) = (Some(binding), self.time + 1);
             }
             out.push(Stmt::Expr(Expr::assign(target, value)));
         }
+    }
+
+    /// Treats a `var` declared by a statement of the function body itself much as a `let`, so that most of them are
+    /// stored to only once.
+    fn first_store(&mut self, target: &Pattern) -> Option<BindingId> {
+        let Pattern::Place(place) = target else { return None };
+        let ExprKind::Variable(reference) = place.kind else { return None };
+        let &id = self.module.scopes[self.scope].names.get(&self.module.references[reference].name)?;
+        let is_unconditional = self.depth <= self.context.depth + 1 && !self.module.passes_vars_on(self.scope);
+        let now = self.tick();
+        let binding = &mut self.module.bindings[id];
+        (is_unconditional && binding.kind == BindingKind::Var && binding.first_store.is_none()).then(|| {
+            (binding.first_store, binding.ready.0) = (Some(reference), now);
+            id
+        })
     }
 
     pub(super) fn function_declaration(&mut self, ident: &ast::Ident, function: &ast::Function, out: &mut Vec<Stmt>) {

@@ -30,7 +30,7 @@ pub(super) fn hint(annotation: &Option<Box<ast::TsTypeAnn>>) -> Hint {
     annotation.as_ref().map_or(Hint::Other, |annotation| type_hint(&annotation.type_ann))
 }
 
-fn type_hint(annotation: &ast::TsType) -> Hint {
+pub(super) fn type_hint(annotation: &ast::TsType) -> Hint {
     use ast::TsKeywordTypeKind as Keyword;
     match annotation {
         ast::TsType::TsKeywordType(keyword) => match keyword.kind {
@@ -115,7 +115,7 @@ impl Lowerer<'_> {
             Some(&merged) => merged,
             None => self.module.add_named(self.scope, name, BindingKind::Var, span),
         };
-        let empty = Expr::new(ExprKind::Object(Box::new(Object { home: None, properties: Vec::new() })), span);
+        let empty = Expr::object(Vec::new(), span);
         let (place, path) = match exported_from {
             Some(outer) => {
                 self.note_member(outer, name);
@@ -277,7 +277,7 @@ impl Lowerer<'_> {
                 self.module.requests[request as usize].kind = RequestKind::Require;
                 let require = match self.module.kind {
                     SourceKind::CommonJs => self.variable(&"require".into(), span, Usage::Read),
-                    _ => Expr::new(ExprKind::Intrinsic("$moduleRequire".into(), Vec::new()), span),
+                    _ => Expr::intrinsic("$moduleRequire", [], span),
                 };
                 require.call([Expr::string(external.expr.value.clone(), span)])
             }
@@ -291,10 +291,10 @@ impl Lowerer<'_> {
         let span = Span::from(entity.span());
         let kind = match entity {
             ast::TsEntityName::Ident(ident) => {
-                let operand = Box::new(self.variable(&ident.sym, span, Usage::Read));
+                let operand = Box::new(self.variable(&ident.sym, span, Usage::Type));
                 let kind = Expr::new(ExprKind::Unary(UnaryOp::TypeOf, operand), span);
                 let is_type = kind.binary(BinaryOp::EqEqEq, Expr::string("undefined", span));
-                let value = self.variable(&ident.sym, span, Usage::Read);
+                let value = self.variable(&ident.sym, span, Usage::Type);
                 ExprKind::Conditional(Box::new(is_type), Box::new(Expr::undefined(span)), Box::new(value))
             }
             ast::TsEntityName::TsQualifiedName(name) => {

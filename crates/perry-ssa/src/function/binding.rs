@@ -1,7 +1,6 @@
 //! Scopes, environments, and the raw storage of bindings.
 
 use perry_abi::RuntimeCall;
-use perry_abi::module::GlobalKind;
 use perry_hir::{self as hir, BindingId, BindingKind, Storage};
 use perry_mir::{Constant, Op, ScopeId, Value};
 use rustc_hash::FxHashSet;
@@ -40,11 +39,11 @@ impl Builder<'_, '_> {
             self.environments.insert(id, Local::Fixed(environment));
         }
         let functions: FxHashSet<_> = scope.functions.iter().map(|&(binding, _)| binding).collect();
-        self.declare_globals(scope, &functions);
+        self.check_declarations(id, &functions);
         for &id in &scope.bindings {
             let binding = &module.bindings[id];
             if binding.kind == BindingKind::Var && binding.storage != Storage::Property {
-                if functions.contains(&id) || function.arguments == Some(id) || !self.hoists(id) {
+                if functions.contains(&id) || function.arguments == Some(id) || !self.hoists(id) || !binding.starts_undefined() {
                     continue;
                 }
                 let parameters = &module.scopes[function.scope].names;
@@ -65,39 +64,19 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// A script's `var`s and functions are properties of the global object. All are checked before any is made.
-    fn declare_globals(&mut self, scope: &hir::Scope, functions: &FxHashSet<BindingId>) {
-        if scope.parent.is_some() || self.module.kind != hir::SourceKind::Script {
-            return;
-        }
-        let module = self.module;
-        let kind_of = |binding: &BindingId| match module.bindings[*binding].kind {
-            BindingKind::Var if functions.contains(binding) => GlobalKind::Function,
-            BindingKind::Var => GlobalKind::Var,
-            _ => GlobalKind::Lexical,
-        };
-        for (name, binding) in &scope.names {
-            let operands = [self.string(name), self.int(kind_of(binding) as i64)];
-            self.runtime(RuntimeCall::CheckGlobal, &operands);
-        }
-        for (name, _) in scope.names.iter().filter(|(_, binding)| kind_of(binding) == GlobalKind::Var) {
-            let operands = [self.string(name), self.empty(), self.int(false)];
-            self.runtime(RuntimeCall::DeclareGlobal, &operands);
-        }
-    }
-
     pub(super) fn instantiate_functions(&mut self, scope: hir::ScopeId) {
         let module = self.module;
         for &(id, function) in &module.scopes[scope].functions {
             let binding = &module.bindings[id];
             if binding.storage == Storage::Property {
-                let operands = [self.string(&binding.name), self.closure(function), self.int(false)];
-                self.runtime(RuntimeCall::DeclareGlobal, &operands);
+                let closure = self.closure(function);
+                self.declare_outside(binding, Some(closure));
             } else if (binding.used || binding.exported) && self.hoists(id) {
                 let closure = self.closure(function);
                 self.store(id, closure);
             }
         }
+        self.declare_remaining(scope);
     }
 
     pub(super) fn closure(&mut self, id: hir::FunctionId) -> Value {
@@ -106,6 +85,11 @@ impl Builder<'_, '_> {
         let environment = if function.captures { self.environment_at(outer) } else { self.undefined() };
         let id = self.code.shared.function(self.unit, id);
         self.emit(Op::NewClosure(id), &[environment])
+    }
+
+    pub(super) fn library_closure(&mut self, name: &str) -> Option<Value> {
+        let (function, undefined) = (self.shared.library_function(name)?, self.undefined());
+        Some(self.emit(Op::NewClosure(function), &[undefined]))
     }
 
     /// The innermost environment at or around `scope`, which is in this function or just outside it.
@@ -176,9 +160,8 @@ impl Builder<'_, '_> {
                 self.emit(Op::LoadSlot(layout, slot), &[environment])
             }
             // The library has no top level to run, and its functions no identity that matters.
-            Storage::Module(_) if self.unit + 1 == self.shared.units.len() => {
-                let functions = &self.module.scopes[binding.scope].functions;
-                self.closure(functions.iter().find(|it| it.0 == id).expect("the library declares only functions").1)
+            Storage::Module(_) if Some(self.unit) == self.shared.library => {
+                self.library_closure(&binding.name).expect("the library declares only functions")
             }
             Storage::Module(index) => {
                 let variable = self.shared.variable(self.unit, index);
@@ -207,7 +190,8 @@ impl Builder<'_, '_> {
                 let variable = self.shared.variable(self.unit, index);
                 self.emit(Op::StoreVariable(variable), &[value]);
             }
-            Storage::Property | Storage::Alias => unreachable!("{} has no storage of its own", binding.name),
+            Storage::Property => self.store_outside(binding, value),
+            Storage::Alias => unreachable!("{} has no storage of its own", binding.name),
         }
     }
 }

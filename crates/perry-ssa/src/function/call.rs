@@ -64,7 +64,7 @@ impl Builder<'_, '_> {
     }
 
     /// The function, and the `this` to call it with.
-    fn callee(&mut self, callee: &Expr) -> [Value; 2] {
+    pub(super) fn callee(&mut self, callee: &Expr) -> [Value; 2] {
         let undefined = self.undefined();
         match &callee.kind {
             ExprKind::Chain(inner) => self.chain([undefined; 2], |this| this.callee(inner)),

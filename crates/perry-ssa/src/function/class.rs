@@ -24,6 +24,7 @@ impl Builder<'_, '_> {
         let prototype = self.runtime(Call::CreateClass, &[constructor, parent]);
         self.store(class.prototype, prototype);
         self.store(class.itself, constructor);
+ if class.value != class.itself { self.store(class.value, constructor); }
         for member in &class.members {
             match member {
                 Member::Method { key, kind, function, is_static } => {
@@ -33,6 +34,7 @@ impl Builder<'_, '_> {
                     let closure = self.closure(*function);
                     self.store(*binding, closure);
                 }
+                Member::Evaluate(step) => _ = self.expr(step),
                 Member::FieldKey(binding, key) => {
                     let key = self.expr(key);
                     let key = self.property_key(key);
@@ -40,15 +42,18 @@ impl Builder<'_, '_> {
                 }
             }
         }
+        let result = |this: &mut Self| if class.value == class.itself { constructor } else { this.load(class.value) };
+        let value = result(self);
         if let Some(binding) = class.binding {
-            self.store(binding, constructor);
+            self.store(binding, value);
         }
         if let Some(initializer) = class.static_initializer {
             let initializer = self.closure(initializer);
-            self.invoke(initializer, constructor, &[]);
+            self.invoke(initializer, value, &[]);
         }
+        self.statements(&class.epilogue);
         self.strict = outer;
-        constructor
+        result(self)
     }
 
     fn private_names(&mut self, class: &hir::Class) {

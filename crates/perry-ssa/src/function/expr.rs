@@ -66,7 +66,8 @@ impl Builder<'_, '_> {
                 self.set_place(place, new);
                 if *prefix { new } else { old }
             }
-            ExprKind::Call(callee, arguments) | ExprKind::Eval(callee, arguments, _) => self.call(callee, arguments),
+            ExprKind::Call(callee, arguments) => self.call(callee, arguments),
+ ExprKind::Eval(callee, arguments, site) => self.eval(callee, arguments, site),
             ExprKind::New(callee, arguments) => self.new_expression(callee, arguments, expr.span.start),
             ExprKind::SuperCall(call) => self.super_call(call, expr.span.start),
             ExprKind::Chain(inner) => {
@@ -240,7 +241,12 @@ impl Builder<'_, '_> {
             ("iteratorSymbol", []) => self.constant(Constant::Builtin(perry_abi::Builtin::SymbolIterator)),
             ("arrayConstructor", []) => self.constant(Constant::Builtin(perry_abi::Builtin::Array)),
             ("moduleRequire", []) => self.code.loader(Call::NewRequire, self.unit, &[]),
+            ("moduleObject", []) => self.code.loader(Call::ModuleObject, self.unit, &[]),
             (name, _) => {
+                if let Some(helper) = self.library_closure(name) {
+                    let undefined = self.undefined();
+                    return self.invoke(helper, undefined, &operands);
+                }
                 let is_named = |call: &&Call| {
                     call.signature().symbol["perry_".len()..].replace('_', "").eq_ignore_ascii_case(name)
                 };

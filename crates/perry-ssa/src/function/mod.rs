@@ -4,6 +4,7 @@ mod binding;
 mod call;
 mod class;
 mod control;
+mod eval;
 mod expr;
 mod literal;
 mod pattern;
@@ -77,7 +78,7 @@ fn describe(shared: &mut Shared, unit: usize, function: &hir::Function) -> Funct
         length: function.length().try_into().unwrap_or(u16::MAX),
         parameters: function.parameters.iter().map(|parameter| claim(parameter).unwrap_or(Type::ANY)).collect(),
         collects_from: if function.arguments.is_some() || forwards { Some(0) } else { rest },
-        runs_once: function.runs_once || function.kind == hir::FunctionKind::TopLevel,
+        runs_once: function.runs_once || (function.kind == hir::FunctionKind::TopLevel && module.kind != hir::SourceKind::Eval),
         file: FileId::from_u32(unit as u32),
         source: if is_hidden { 0..0 } else { function.span.start..function.span.end },
     }
@@ -201,9 +202,9 @@ impl<'s, 'a> Builder<'s, 'a> {
         if has_own_body {
             self.instantiate_functions(function.scope);
         }
-        if function.kind == hir::FunctionKind::BaseConstructor {
-            self.statements(&function.fields);
-        }
+        let fields = if function.kind == hir::FunctionKind::BaseConstructor { &function.fields[..] } else { &[] };
+ let (early, late) = fields.split_at(if self.module.assigns_fields { 0 } else { fields.len() });
+ self.statements(early);
         for (index, parameter) in function.parameters.iter().enumerate() {
             let value = self.parameter(Body::HIDDEN_PARAMETERS + index);
             match parameter {
@@ -214,6 +215,7 @@ impl<'s, 'a> Builder<'s, 'a> {
         if let (Some(pattern), Some(rest)) = (&function.rest, rest) {
             self.bind(pattern, |_| rest);
         }
+        self.statements(late);
         if has_own_body {
             self.open(function.body_scope);
         }
@@ -227,7 +229,7 @@ impl<'s, 'a> Builder<'s, 'a> {
             let given = self.parameter(THIS);
             let this = match (function.kind, self.module.kind) {
                 (hir::FunctionKind::TopLevel, hir::SourceKind::Module) => self.undefined(),
-                (hir::FunctionKind::TopLevel, hir::SourceKind::Script) => {
+                (hir::FunctionKind::TopLevel, hir::SourceKind::Script | hir::SourceKind::Eval) => {
                     self.constant(Constant::Builtin(perry_abi::Builtin::Global))
                 }
                 _ if function.strict => given,

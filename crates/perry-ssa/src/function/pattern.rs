@@ -36,7 +36,7 @@ impl Builder<'_, '_> {
     }
 
     fn find_target(&mut self, pattern: &Pattern) -> Option<Place> {
-        if let Pattern::Place(target) = pattern { Some(self.target(target)) } else { None }
+        if let Pattern::Place(target) = pattern { Some(self.place(target)) } else { None }
     }
 
     fn fill_target(&mut self, pattern: &Pattern, place: Option<Place>, value: Value, origin: Option<&Expr>) {

@@ -58,18 +58,9 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// A place to store to. Annex B lets a call stand there, and fail when it is reached.
-    pub(super) fn target(&mut self, expr: &hir::Expr) -> Place {
-        let place = self.place(expr);
-        if let Place::Value(_) = place {
-            self.throw_error(ErrorKind::Reference, "Invalid left-hand side in assignment");
-        }
-        place
-    }
-
     /// A place that is read and then written, whose key is therefore converted only once.
     pub(super) fn stable_target(&mut self, expr: &hir::Expr) -> Place {
-        match self.target(expr) {
+        match self.place(expr) {
             Place::Property(object, Key::Keyed(key), at) => {
                 Place::Property(object, Key::Keyed(self.property_key(key)), at)
             }

@@ -49,7 +49,7 @@ impl Builder<'_, '_> {
                 }
                 // What `main` returns has a meaning.
                 let value =
-                    if self.id == hir::Module::TOP { undefined } else { self.hint(self.function.returns, value) };
+                    if self.id == hir::Module::TOP && self.module.kind == hir::SourceKind::CommonJs { undefined } else { self.hint(self.function.returns, value) };
                 self.go(Jump::Return, value);
             }
             Stmt::Throw(value, span) => {
@@ -85,9 +85,9 @@ impl Builder<'_, '_> {
                 self.store(resource.binding, operands[0]);
             }
             Stmt::CopyToVar { from, to } => {
-                if self.module.references[*to].target != hir::Target::Nowhere {
+                if let hir::Target::Binding(variable) = self.module.references[*to].target {
                     let function = self.reference(*from);
-                    self.write_variable(*to, function);
+                    self.store(variable, function);
                 }
             }
             Stmt::Field(field) => self.field(field),
