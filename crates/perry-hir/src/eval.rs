@@ -14,7 +14,9 @@ pub enum Dynamic {
     Direct(Surroundings),
     Indirect,
     /// `new Function`: the text is one function expression, whose body must start at this offset.
-    Function { body: u32 },
+    Function {
+        body: u32,
+    },
 }
 
 /// The place of a direct `eval`.
@@ -110,7 +112,8 @@ impl Module {
 
     /// Whether `scope` is the top of a script or of sloppy `eval` code, whose `var`s belong to something else.
     pub fn passes_vars_on(&self, scope: ScopeId) -> bool {
-        scope == self.top().scope && (self.kind == SourceKind::Script || (self.kind == SourceKind::Eval && !self.top().strict))
+        scope == self.top().scope
+            && (self.kind == SourceKind::Script || (self.kind == SourceKind::Eval && !self.top().strict))
     }
 
     /// The scope that gets the `var`s of code in `scope`, unless that is the global one.
@@ -124,7 +127,9 @@ impl Module {
             use BindingKind::{CatchParameter, FunctionName, Parameter, Var};
             match scope.names.get(name).map(|&binding| self.bindings[binding].kind) {
                 Some(Var | Parameter) if scope.is_parameter_list => return true,
-                None | Some(Var | Parameter | CatchParameter | FunctionName) if scope.kind.holds_vars() => return false,
+                None | Some(Var | Parameter | CatchParameter | FunctionName) if scope.kind.holds_vars() => {
+                    return false;
+                }
                 None | Some(CatchParameter) => {}
                 Some(_) => return true,
             }
@@ -179,7 +184,11 @@ impl BindingKind {
                 Self::Private(PrivateKind::Method { function: renumber(function), brand: brand(it) })
             }
             Self::Private(PrivateKind::Accessor { getter, setter, brand: it }) => {
-                Self::Private(PrivateKind::Accessor { getter: getter.map(renumber), setter: setter.map(renumber), brand: brand(it) })
+                Self::Private(PrivateKind::Accessor {
+                    getter: getter.map(renumber),
+                    setter: setter.map(renumber),
+                    brand: brand(it),
+                })
             }
             other => other,
         }

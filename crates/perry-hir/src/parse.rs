@@ -61,7 +61,9 @@ fn parse_as(source: &str, kind: SourceKind, options: &Options) -> Result<Program
     } else {
         Syntax::Es(EsSyntax {
             jsx: options.jsx.is_some(),
- decorators: true, decorators_before_export: true, auto_accessors: true,
+            decorators: true,
+            decorators_before_export: true,
+            auto_accessors: true,
             import_attributes: true,
             explicit_resource_management: true,
             // Lowering checks this, since it also knows the surroundings of a direct `eval`.

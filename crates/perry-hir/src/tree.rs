@@ -88,7 +88,7 @@ impl Module {
             checked: false,
             exported: false,
             captured: false,
- first_store: None,
+            first_store: None,
             ready: (ready, crate::NEVER),
         });
         self.scopes[scope].bindings.push(binding);

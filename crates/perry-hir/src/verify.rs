@@ -35,7 +35,9 @@ impl Module {
             _ if !self.ancestors(reference.scope).any(|scope| scope == binding.scope) => "is out of scope",
             _ if reference.checked && !binding.checked => "is checked, but does not start out marked",
             Storage::Local if is_outer => "is captured, but is a local",
-            Storage::Module(_) if self.caller.is_none() && !self.runs_once(binding.scope) => "is a module variable, but may have many instances",
+            Storage::Module(_) if self.caller.is_none() && !self.runs_once(binding.scope) => {
+                "is a module variable, but may have many instances"
+            }
             Storage::Slot(slot) if slot >= self.scopes[binding.scope].slots => "is outside its environment",
             Storage::Slot(_)
                 if is_outer && !(self.functions[function].captures && between.all(|it| self.scopes[it].links)) =>

@@ -84,7 +84,7 @@ impl<'a> Node<'a> {
             }
             Node::Member(Member::FieldKey(slot, key)) => ("field-key", vec![Node::Binding(*slot), Node::Expr(key)]),
             Node::Member(Member::Evaluate(step)) => return expr_parts(step),
- Node::Scope(_) | Node::Binding(_) | Node::Reference(_) | Node::Function(_) => ("", Vec::new()),
+            Node::Scope(_) | Node::Binding(_) | Node::Reference(_) | Node::Function(_) => ("", Vec::new()),
         };
         (name.into(), children)
     }

@@ -86,7 +86,8 @@ pub fn build_program(units: &[Unit]) -> Program {
     let mut shared = shared::Shared::new(units);
     let count = units.len() - 1;
     shared.library = Some(count);
-    shared.program.library = LibraryFunction::ALL.iter().map(|&function| library_function(&mut shared, function)).collect();
+    shared.program.library =
+        LibraryFunction::ALL.iter().map(|&function| library_function(&mut shared, function)).collect();
     shared.program.main = modules::build_main(&mut shared, count);
     shared.program
 }

@@ -98,9 +98,9 @@ impl<'a> Linker<'a> {
         };
         match (self.nodes[unit].targets[import.request as usize], &import.name) {
             (Some(target), Some(name)) if name == "default" && self.unwraps_default(unit, target) => {
- Resolution::Found(Link::Foreign(target, UNWRAPPED_DEFAULT.into()))
- }
- (Some(target), Some(name)) => self.export(target, name, visited),
+                Resolution::Found(Link::Foreign(target, UNWRAPPED_DEFAULT.into()))
+            }
+            (Some(target), Some(name)) => self.export(target, name, visited),
             (Some(target), None) => Resolution::Found(Link::Namespace(target)),
             (None, _) => Resolution::Missing,
         }

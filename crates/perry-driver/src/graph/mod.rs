@@ -19,8 +19,11 @@ use diagnostics::Fault;
 pub use perry_hir::SourceKind;
 use resolve::{Location, Resolver};
 
-const LIBRARY: &str =
-    concat!(include_str!("../../../../runtime/array.ts"), include_str!("../../../../runtime/decorators.ts"), include_str!("../../../../runtime/sort.ts"));
+const LIBRARY: &str = concat!(
+    include_str!("../../../../runtime/array.ts"),
+    include_str!("../../../../runtime/decorators.ts"),
+    include_str!("../../../../runtime/sort.ts")
+);
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -12,7 +12,8 @@ const TYPESCRIPT_FIRST: [&str; 5] = [".ts", ".tsx", ".js", ".jsx", ".json"];
 /// TypeScript names a source file by the file that it would compile to.
 const SOURCES: [(&str, &str); 5] =
     [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
-const TARGETS_WITHOUT_FIELDS: [&str; 9] = ["es5", "es6", "es2015", "es2016", "es2017", "es2018", "es2019", "es2020", "es2021"];
+const TARGETS_WITHOUT_FIELDS: [&str; 9] =
+    ["es5", "es6", "es2015", "es2016", "es2017", "es2018", "es2019", "es2020", "es2021"];
 const MODULE_EXTENSIONS: [&str; 9] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "json"];
 
 pub enum Location {
@@ -108,10 +109,13 @@ impl Resolver {
     /// How to read the file at `path`.
     pub fn syntax(&self, path: &Path, kind: SourceKind) -> hir::Options {
         let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
-        let (typescript, has_jsx) = (matches!(extension, "ts" | "mts" | "cts" | "tsx"), matches!(extension, "jsx" | "tsx"));
+        let (typescript, has_jsx) =
+            (matches!(extension, "ts" | "mts" | "cts" | "tsx"), matches!(extension, "jsx" | "tsx"));
         let config = (typescript || has_jsx).then(|| self.tsconfig(path)).flatten();
         let stated = config.map(|config| config.compiler_options.clone()).unwrap_or_default();
-        let is = |setting: &Option<String>, values: &[&str]| setting.as_ref().is_some_and(|it| values.contains(&&*it.to_lowercase()));
+        let is = |setting: &Option<String>, values: &[&str]| {
+            setting.as_ref().is_some_and(|it| values.contains(&&*it.to_lowercase()))
+        };
         let or = |setting: &Option<String>, default: &str| setting.clone().unwrap_or_else(|| default.into());
         let jsx = match is(&stated.jsx, &["react"]) {
             true => hir::Jsx::Classic {
@@ -126,7 +130,8 @@ impl Resolver {
             _ => hir::Decorators::Standard,
         };
         let defines_fields = stated.use_define_for_class_fields.unwrap_or(!is(&stated.target, &TARGETS_WITHOUT_FIELDS));
-        let follows_package = kind == SourceKind::Detect && is(&stated.module, &["commonjs", "node16", "node18", "node20", "nodenext"]);
+        let follows_package =
+            kind == SourceKind::Detect && is(&stated.module, &["commonjs", "node16", "node18", "node20", "nodenext"]);
         hir::Options {
             typescript,
             jsx: has_jsx.then_some(jsx),

@@ -70,7 +70,10 @@ fn pass_declarations_on(module: &mut Module, errors: &mut Vec<Diagnostic>) {
         }
         module.bindings[id].storage = Storage::Property;
         if module.clashes_outside(&name) {
-            errors.push(Diagnostic::new(format!("Identifier '{name}' has already been declared"), module.bindings[id].span));
+            errors.push(Diagnostic::new(
+                format!("Identifier '{name}' has already been declared"),
+                module.bindings[id].span,
+            ));
         }
     }
 }
@@ -152,8 +155,8 @@ fn resolve(module: &mut Module, reference: RefId, errors: &mut Vec<Diagnostic>) 
         }
         let mut found = declared_in(module, scope, &name);
         // A `var` that `eval` adds hides the name of the function expression that it is in.
- let is_weak = found.is_none_or(|it| module.bindings[it].kind == BindingKind::FunctionName);
- if is_weak && !is_private && module.scopes[scope].object.is_some() {
+        let is_weak = found.is_none_or(|it| module.bindings[it].kind == BindingKind::FunctionName);
+        if is_weak && !is_private && module.scopes[scope].object.is_some() {
             module.references[reference].through.push(scope);
         }
         found = found.or_else(|| own_name(module, scope, &name));
@@ -279,7 +282,7 @@ fn assign_storage(module: &mut Module) {
             _ if binding.storage == Storage::Property || module.caller == Some(scope.function) => continue,
             BindingKind::Import(_) | BindingKind::Member(_) => Storage::Alias,
             BindingKind::Private(PrivateKind::Method { .. } | PrivateKind::Accessor { .. }) => Storage::Alias,
-            
+
             _ if !binding.captured && !binding.exported => Storage::Local,
             _ if function.runs_once && !scope.in_loop && !needs_slot => {
                 module.variables.push(id);

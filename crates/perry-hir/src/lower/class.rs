@@ -21,7 +21,13 @@ pub(super) enum FieldKey {
 /// What runs on a new instance, or once on the class.
 enum Initializer<'a> {
     /// `decorated` holds what its standard decorators asked for.
-    Field { key: FieldKey, value: Option<&'a ast::Expr>, hint: Hint, span: Span, decorated: Option<BindingId> },
+    Field {
+        key: FieldKey,
+        value: Option<&'a ast::Expr>,
+        hint: Hint,
+        span: Span,
+        decorated: Option<BindingId>,
+    },
     Block(&'a ast::BlockStmt),
     /// One of the lists of functions that standard decorators add to.
     Extras(BindingId, &'static str),
@@ -158,7 +164,19 @@ impl Lowerer<'_> {
         }
         let Parts { prototype, value, private_names, members, epilogue, .. } = parts;
         let scope = self.scope;
-        Class { scope, binding, prototype, itself, private_names, heritage, constructor, members, static_initializer, epilogue, value }
+        Class {
+            scope,
+            binding,
+            prototype,
+            itself,
+            private_names,
+            heritage,
+            constructor,
+            members,
+            static_initializer,
+            epilogue,
+            value,
+        }
     }
 
     fn class_member<'a>(&mut self, member: &'a ast::ClassMember, parts: &mut Parts<'a>) {
@@ -209,7 +227,8 @@ impl Lowerer<'_> {
             list.push(Initializer::Field { key, value: element.value, hint, span, decorated: state });
             list.extend(state.map(|state| Initializer::Extras(state, "extras")));
         }
-        let in_parameters = matches!(kind, ElementKind::Method(_, it) if it.params.iter().any(|it| !it.decorators.is_empty()));
+        let in_parameters =
+            matches!(kind, ElementKind::Method(_, it) if it.params.iter().any(|it| !it.decorators.is_empty()));
         if in_parameters && self.options.decorators == Decorators::Standard {
             let error = Diagnostic::new("Decorators are not valid on parameters", span);
             self.errors.push(error.with_help("set `experimentalDecorators` in tsconfig.json to use legacy decorators"));
@@ -230,7 +249,10 @@ impl Lowerer<'_> {
         if let FieldKey::Named(name) = &key
             && ((element.is_static && name == "prototype") || (is_field && name == "constructor"))
         {
-            self.error(format!("Classes may not have such an element named '{}'", name.to_string_lossy()), written.span());
+            self.error(
+                format!("Classes may not have such an element named '{}'", name.to_string_lossy()),
+                written.span(),
+            );
         }
         Some(key)
     }
@@ -250,7 +272,10 @@ impl Lowerer<'_> {
             span.start = span.end - skip_trivia(rest).len() as u32;
         }
         let home = Some(if is_static { parts.itself } else { parts.prototype });
-        let header = |name: Option<Text>| Header { home, ..Header::new(method_name(name.as_ref(), kind), FunctionKind::Method, span) };
+        let header = |name: Option<Text>| Header {
+            home,
+            ..Header::new(method_name(name.as_ref(), kind), FunctionKind::Method, span)
+        };
         if let (Ok(_), Some(key)) = (element.key, &key) {
             let key = self.key_of(key, span);
             let function = lower(self, header(self.key_name(&key)));
@@ -268,7 +293,11 @@ impl Lowerer<'_> {
             let key = this.key_of(&FieldKey::Private(storage), span);
             let field = Expr::new(ExprKind::Member(Box::new(this.this(span)), key), span);
             let is_getter = kind == MethodKind::Getter;
-            let statement = if is_getter { Stmt::Return(Some(field)) } else { Stmt::Expr(field.set(this.synthetic_parameter(span))) };
+            let statement = if is_getter {
+                Stmt::Return(Some(field))
+            } else {
+                Stmt::Expr(field.set(this.synthetic_parameter(span)))
+            };
             this.function_mut().body = vec![statement];
         })
     }
@@ -351,7 +380,9 @@ impl Lowerer<'_> {
                 let key = self.key_of(key, span);
                 let assigns = self.options.assigns_fields && !matches!(key, Key::Private(_));
                 let mut value = match value {
-                    Some(value) if matches!(key, Key::Computed(_)) && (assigns || decorated.is_some()) => self.expr(value),
+                    Some(value) if matches!(key, Key::Computed(_)) && (assigns || decorated.is_some()) => {
+                        self.expr(value)
+                    }
                     Some(value) => self.keyed(value, &key),
                     None => Expr::undefined(span),
                 };
@@ -430,8 +461,8 @@ impl Lowerer<'_> {
         let brand = parts.brand.map(|brand| empty(FieldKey::Private(brand), Hint::Other));
         let declared = properties.iter().map(|it| empty(FieldKey::Named(it.sym.clone().into()), hint(&it.type_ann)));
         let assigns = self.options.assigns_fields;
- let implicit: Vec<_> = brand.into_iter().chain(declared.filter(|_| !assigns)).collect();
- let parameters = self.scope;
+        let implicit: Vec<_> = brand.into_iter().chain(declared.filter(|_| !assigns)).collect();
+        let parameters = self.scope;
         let lower = |this: &mut Self| {
             this.context.in_initializer = true;
             let (scope, body) = this.scoped(ScopeKind::Fields, |this| {
@@ -486,9 +517,16 @@ impl Lowerer<'_> {
 
 impl<'a> Written<'a> {
     fn new(member: &'a ast::ClassMember) -> Option<Written<'a>> {
-        let plain = |key, kind, value: &'a Option<Box<ast::Expr>>, decorators: &'a [ast::Decorator], is_static| {
-            Written { key, kind, value: value.as_deref(), decorators, is_static, is_optional: false, is_declared: false }
-        };
+        let plain =
+            |key, kind, value: &'a Option<Box<ast::Expr>>, decorators: &'a [ast::Decorator], is_static| Written {
+                key,
+                kind,
+                value: value.as_deref(),
+                decorators,
+                is_static,
+                is_optional: false,
+                is_declared: false,
+            };
         let method = |key, kind, function: &'a ast::Function, is_static| {
             let kind = ElementKind::Method(method_kind(kind), function);
             function.body.as_ref().map(|_| plain(key, kind, &None, &function.decorators, is_static))
@@ -498,11 +536,17 @@ impl<'a> Written<'a> {
             ast::ClassMember::PrivateMethod(it) => method(Err(&it.key), it.kind, &it.function, it.is_static),
             ast::ClassMember::ClassProp(it) => {
                 let is_declared = it.declare || it.is_abstract;
-                let field = plain(Ok(&it.key), ElementKind::Field(&it.type_ann), &it.value, &it.decorators, it.is_static);
-                (!is_declared || !it.decorators.is_empty()).then_some(Written { is_optional: it.is_optional, is_declared, ..field })
+                let field =
+                    plain(Ok(&it.key), ElementKind::Field(&it.type_ann), &it.value, &it.decorators, it.is_static);
+                (!is_declared || !it.decorators.is_empty()).then_some(Written {
+                    is_optional: it.is_optional,
+                    is_declared,
+                    ..field
+                })
             }
             ast::ClassMember::PrivateProp(it) => {
-                let field = plain(Err(&it.key), ElementKind::Field(&it.type_ann), &it.value, &it.decorators, it.is_static);
+                let field =
+                    plain(Err(&it.key), ElementKind::Field(&it.type_ann), &it.value, &it.decorators, it.is_static);
                 Some(Written { is_optional: it.is_optional, ..field })
             }
             ast::ClassMember::AutoAccessor(it) if !it.is_abstract => {

@@ -60,7 +60,8 @@ impl Lowerer<'_> {
         elements.sort_by_key(|element| (matches!(element.kind, ElementKind::Field(_)), !element.is_static));
         for element in &elements {
             let Some(state) = element.state else { continue };
-            let functions = element.functions.iter().map(|&(key, it)| Property::Value(Key::Named(key.into()), self.read(it, span)));
+            let functions =
+                element.functions.iter().map(|&(key, it)| Property::Value(Key::Named(key.into()), self.read(it, span)));
             let functions = Expr::object(functions.collect(), span);
             let operands = [
                 self.read(shared, span),
@@ -152,7 +153,8 @@ impl Lowerer<'_> {
             }
         }
         let operands = [Expr::array(list, span), self.read(parts.itself, span)];
-        let replacement = Expr::assign(Pattern::Init(parts.value), Expr::intrinsic("$decorateLegacyClass", operands, span));
+        let replacement =
+            Expr::assign(Pattern::Init(parts.value), Expr::intrinsic("$decorateLegacyClass", operands, span));
         parts.epilogue.push(Stmt::Expr(match binding {
             Some(binding) => Expr::assign(Pattern::Init(binding), replacement),
             None => replacement,
@@ -192,7 +194,12 @@ impl Lowerer<'_> {
         list
     }
 
-    fn parameter_decorators<'d>(&mut self, parameters: impl Iterator<Item = &'d [ast::Decorator]>, list: &mut Vec<Expr>, span: Span) {
+    fn parameter_decorators<'d>(
+        &mut self,
+        parameters: impl Iterator<Item = &'d [ast::Decorator]>,
+        list: &mut Vec<Expr>,
+        span: Span,
+    ) {
         for (index, decorators) in (0..).zip(parameters) {
             for decorator in decorators {
                 let operands = [Expr::new(ExprKind::Number(f64::from(index)), span), self.expr(&decorator.expr)];
@@ -276,7 +283,9 @@ fn design_type(annotation: &ast::TsType) -> DesignType<'_> {
         (_, ast::TsType::TsFnOrConstructorType(_)) => "Function",
         (_, ast::TsType::TsTypeRef(reference)) => return DesignType::Named(&reference.type_name),
         (_, ast::TsType::TsParenthesizedType(inner)) => return design_type(&inner.type_ann),
-        (_, ast::TsType::TsTypeOperator(it)) if it.op == ast::TsTypeOperatorOp::ReadOnly => return design_type(&it.type_ann),
+        (_, ast::TsType::TsTypeOperator(it)) if it.op == ast::TsTypeOperatorOp::ReadOnly => {
+            return design_type(&it.type_ann);
+        }
         _ => "Object",
     })
 }

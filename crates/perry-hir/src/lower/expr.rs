@@ -80,11 +80,11 @@ impl Lowerer<'_> {
             ast::Expr::Member(member) => return self.member(member, Usage::Inspect),
             ast::Expr::SuperProp(property) => return self.super_property(property),
             ast::Expr::Lit(literal) => {
- self.check_literal(literal, span);
- literal_kind(literal)
- }
- ast::Expr::JSXElement(element) => return self.jsx_element(element),
- ast::Expr::JSXFragment(fragment) => return self.jsx_fragment(fragment),
+                self.check_literal(literal, span);
+                literal_kind(literal)
+            }
+            ast::Expr::JSXElement(element) => return self.jsx_element(element),
+            ast::Expr::JSXFragment(fragment) => return self.jsx_fragment(fragment),
             ast::Expr::Array(array) => {
                 let element = |element: &Option<_>| element.as_ref().map_or(Argument::Hole, |it| self.argument(it));
                 ExprKind::Array(array.elems.iter().map(element).collect())
@@ -112,7 +112,7 @@ impl Lowerer<'_> {
             ast::Expr::Seq(sequence) => ExprKind::Sequence(sequence.exprs.iter().map(|it| self.expr(it)).collect()),
             ast::Expr::Call(call) => self.call(call),
             ast::Expr::New(new) => {
- self.check_constructor_expression(&new.callee);
+                self.check_constructor_expression(&new.callee);
                 ExprKind::New(self.boxed(&new.callee), self.arguments(new.args.as_deref().unwrap_or_default()))
             }
             ast::Expr::OptChain(_) => ExprKind::Chain(Box::new(self.chain_link(expr))),
@@ -128,7 +128,7 @@ impl Lowerer<'_> {
             }
             ast::Expr::MetaProp(meta) if meta.kind == ast::MetaPropKind::NewTarget => return self.new_target(span),
             ast::Expr::MetaProp(_) => {
- self.check_unescaped(span);
+                self.check_unescaped(span);
                 if self.module.kind != SourceKind::Module {
                     self.error("Cannot use 'import.meta' outside a module", span);
                 }

@@ -27,7 +27,7 @@ impl Lowerer<'_> {
         let parent = (!self.module.functions.is_empty()).then(|| self.function_id());
         let inner = Context {
             strict: self.context.strict,
- depth: self.depth,
+            depth: self.depth,
             in_initializer: self.context.in_initializer && header.kind == FunctionKind::Arrow,
             ..Context::default()
         };

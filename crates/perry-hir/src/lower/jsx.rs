@@ -20,7 +20,9 @@ impl Lowerer<'_> {
         };
         Some(match (pragma("jsxImportSource"), pragma("jsx").or(factory)) {
             (Some(source), _) => Jsx::Automatic { source },
-            (None, Some(factory)) => Jsx::Classic { factory, fragment: pragma("jsxFrag").unwrap_or_else(|| fragment.into()) },
+            (None, Some(factory)) => {
+                Jsx::Classic { factory, fragment: pragma("jsxFrag").unwrap_or_else(|| fragment.into()) }
+            }
             (None, None) => configured.clone(),
         })
     }
@@ -28,12 +30,16 @@ impl Lowerer<'_> {
     pub(super) fn jsx_element(&mut self, element: &ast::JSXElement) -> Expr {
         let span = Span::from(element.span);
         let tag = match &element.opening.name {
-            ast::JSXElementName::Ident(name) if name.sym.starts_with(|it: char| it.is_ascii_lowercase()) || name.sym.contains('-') => {
+            ast::JSXElementName::Ident(name)
+                if name.sym.starts_with(|it: char| it.is_ascii_lowercase()) || name.sym.contains('-') =>
+            {
                 Expr::string(name.sym.clone(), span)
             }
             ast::JSXElementName::Ident(name) => self.dotted(&name.sym, span),
             ast::JSXElementName::JSXMemberExpr(member) => self.dotted(&member_path(member), span),
-            ast::JSXElementName::JSXNamespacedName(name) => Expr::string(format!("{}:{}", name.ns.sym, name.name.sym), span),
+            ast::JSXElementName::JSXNamespacedName(name) => {
+                Expr::string(format!("{}:{}", name.ns.sym, name.name.sym), span)
+            }
         };
         let properties = element.opening.attrs.iter().map(|attribute| self.jsx_attribute(attribute)).collect();
         self.jsx_call(tag, properties, &element.children)
@@ -86,9 +92,10 @@ impl Lowerer<'_> {
         });
         let value = match &attribute.value {
             Some(ast::JSXAttrValue::Str(text)) => Expr::string(text.value.clone(), text.span),
-            Some(ast::JSXAttrValue::JSXExprContainer(ast::JSXExprContainer { expr: ast::JSXExpr::Expr(value), .. })) => {
-                self.keyed(value, &key)
-            }
+            Some(ast::JSXAttrValue::JSXExprContainer(ast::JSXExprContainer {
+                expr: ast::JSXExpr::Expr(value),
+                ..
+            })) => self.keyed(value, &key),
             Some(ast::JSXAttrValue::JSXElement(element)) => self.jsx_element(element),
             Some(ast::JSXAttrValue::JSXFragment(fragment)) => self.jsx_fragment(fragment),
             _ => Expr::new(ExprKind::Bool(true), attribute.span),
@@ -114,17 +121,20 @@ impl Lowerer<'_> {
         let mut children: Vec<_> = children.iter().filter_map(|child| self.jsx_child(child)).collect();
         let key = properties.iter().position(|it| matches!(it, Property::Value(Key::Named(name), _) if name == "key"));
         // A spread before `key` might hold one too, which only the classic form gets right.
-        let follows_spread = key.is_some_and(|key| properties[..key].iter().any(|it| matches!(it, Property::Spread(_))));
+        let follows_spread =
+            key.is_some_and(|key| properties[..key].iter().any(|it| matches!(it, Property::Spread(_))));
         let factory = match self.jsx.clone() {
             Some(Jsx::Classic { factory, .. }) => Some(self.dotted(&factory, span)),
             _ => follows_spread.then(|| self.jsx_runtime("", "createElement", span)),
         };
         if let Some(factory) = factory {
-            let attributes = if properties.is_empty() { Expr::new(ExprKind::Null, span) } else { Expr::object(properties, span) };
+            let attributes =
+                if properties.is_empty() { Expr::new(ExprKind::Null, span) } else { Expr::object(properties, span) };
             let arguments = [tag, attributes].map(Argument::Value).into_iter().chain(children).collect();
             return Expr::new(ExprKind::Call(Box::new(factory), arguments), span);
         }
-        let key = key.and_then(|key| if let Property::Value(_, key) = properties.remove(key) { Some(key) } else { None });
+        let key =
+            key.and_then(|key| if let Property::Value(_, key) = properties.remove(key) { Some(key) } else { None });
         let is_list = !matches!(children[..], [] | [Argument::Value(_)]);
         let children = match children.pop_if(|_| !is_list) {
             Some(Argument::Value(only)) => Some(only),

@@ -25,7 +25,13 @@ pub fn lower_program(
     let mut lowerer = Lowerer {
         source,
         options,
-        module: Module { kind, typescript: options.typescript, unwraps_defaults: options.targets_commonjs, assigns_fields: options.assigns_fields, ..Module::default() },
+        module: Module {
+            kind,
+            typescript: options.typescript,
+            unwraps_defaults: options.targets_commonjs,
+            assigns_fields: options.assigns_fields,
+            ..Module::default()
+        },
         errors: Vec::new(),
         scope: ScopeId::from_u32(0),
         context: Context::default(),
@@ -156,7 +162,11 @@ impl Lowerer<'_> {
 
     fn add_scope(&mut self, kind: ScopeKind, parent: Option<ScopeId>, function: FunctionId) -> ScopeId {
         let opened = self.tick();
-        self.module.scopes.push(Scope { in_loop: self.context.loop_depth > 0, opened, ..Scope::new(kind, parent, function) })
+        self.module.scopes.push(Scope {
+            in_loop: self.context.loop_depth > 0,
+            opened,
+            ..Scope::new(kind, parent, function)
+        })
     }
 
     /// Runs `lower` in a new scope.

@@ -21,7 +21,8 @@ impl Lowerer<'_> {
             match this.module.kind {
                 SourceKind::Module => this.make_strict(),
                 SourceKind::CommonJs => this.commonjs_parameters(),
-                SourceKind::Script | SourceKind::Eval | SourceKind::Detect => {} }
+                SourceKind::Script | SourceKind::Eval | SourceKind::Detect => {}
+            }
             this.function_mut().body = match program {
                 ast::Program::Script(script) if this.options.dynamic.is_some() => this.dynamic_code(script, span),
                 ast::Program::Script(script) => {
@@ -90,7 +91,8 @@ impl Lowerer<'_> {
                 "__dirname" => meta("dirname"),
                 _ => continue,
             };
-            let binding = self.module.add_named(self.scope, &name, BindingKind::Parameter, span);
+            let binding = self.module.add_named(self.scope, &name, BindingKind::Let, span);
+            self.module.bindings[binding].ready.0 = self.module.scopes[self.scope].opened;
             self.function_mut().body.insert(0, Stmt::Expr(Expr::assign(Pattern::Init(binding), value)));
         }
     }

@@ -96,7 +96,7 @@ impl Lowerer<'_> {
             S::Decl(declaration) => return self.declaration(declaration, out),
             S::Labeled(labelled) => {
                 let name = &labelled.label.sym;
- self.check_name(name, labelled.label.span.into());
+                self.check_name(name, labelled.label.span.into());
                 if names.contains(name) || self.context.targets.iter().any(|target| target.names.contains(name)) {
                     self.error(format!("Label '{name}' has already been declared"), labelled.label.span);
                 }
@@ -105,7 +105,7 @@ impl Lowerer<'_> {
                 return;
             }
             S::Expr(statement) => {
- self.check_expression_statement(statement.span.into());
+                self.check_expression_statement(statement.span.into());
                 let value = self.expr(&statement.expr);
                 self.set_completion(value)
             }
@@ -240,7 +240,9 @@ impl Lowerer<'_> {
             let mut copies = None;
             match &statement.init {
                 // The parser was shown `const` in place of `using` or `await using`.
-                Some(ast::VarDeclOrExpr::VarDecl(it)) if this.source[Span::from(it.span).range()].starts_with(['u', 'a']) => {
+                Some(ast::VarDeclOrExpr::VarDecl(it))
+                    if this.source[Span::from(it.span).range()].starts_with(['u', 'a']) =>
+                {
                     this.resources(&it.decls, this.source[Span::from(it.span).range()].starts_with('a'), out);
                 }
                 Some(ast::VarDeclOrExpr::VarDecl(declaration)) => {
@@ -276,7 +278,12 @@ impl Lowerer<'_> {
                 ast::ForHead::VarDecl(declaration) if declaration.kind == ast::VarDeclKind::Var => {
                     // Annex B allows `for (var key = first in object)`.
                     if let Some(declarator) = declaration.decls.iter().find(|declarator| declarator.init.is_some()) {
- if !declarator.name.is_ident() { this.error("for-in loop variable declaration may not have an initializer.", declarator.span); }
+                        if !declarator.name.is_ident() {
+                            this.error(
+                                "for-in loop variable declaration may not have an initializer.",
+                                declarator.span,
+                            );
+                        }
                         this.variables(declaration, &mut out);
                     }
                     &[][..]
@@ -329,7 +336,9 @@ impl Lowerer<'_> {
             ast::Decl::Fn(declaration) => self.function_declaration(&declaration.ident, &declaration.function, out),
             ast::Decl::Class(declaration) => self.class_declaration(&declaration.ident, &declaration.class, out),
             ast::Decl::Using(declaration) => {
-                if matches!(self.module.kind, SourceKind::Script | SourceKind::Eval) && self.scope == self.module.top().scope {
+                if matches!(self.module.kind, SourceKind::Script | SourceKind::Eval)
+                    && self.scope == self.module.top().scope
+                {
                     self.error("A using declaration is not allowed at the top level of a script", declaration.span);
                 }
                 self.resources(&declaration.decls, declaration.is_await, out);
@@ -375,7 +384,8 @@ impl Lowerer<'_> {
                 (None, _) => Expr::undefined(declarator.span),
             };
             let target = self.pattern(&declarator.name, declare);
-            let initialized = if let Pattern::Init(binding) = target { Some(binding) } else { self.first_store(&target) };
+            let initialized =
+                if let Pattern::Init(binding) = target { Some(binding) } else { self.first_store(&target) };
             if let (Some(binding), &ExprKind::Function(function)) = (initialized, &value.kind) {
                 let function = &mut self.module.functions[function];
                 (function.holder, function.created) = (Some(binding), self.time + 1);

@@ -6,9 +6,42 @@ use super::Lowerer;
 use crate::*;
 
 const KEYWORDS: [&str; 36] = [
-    "break", "case", "catch", "class", "const", "continue", "debugger", "default", "delete", "do", "else", "enum",
-    "export", "extends", "false", "finally", "for", "function", "if", "import", "in", "instanceof", "new", "null",
-    "return", "super", "switch", "this", "throw", "true", "try", "typeof", "var", "void", "while", "with",
+    "break",
+    "case",
+    "catch",
+    "class",
+    "const",
+    "continue",
+    "debugger",
+    "default",
+    "delete",
+    "do",
+    "else",
+    "enum",
+    "export",
+    "extends",
+    "false",
+    "finally",
+    "for",
+    "function",
+    "if",
+    "import",
+    "in",
+    "instanceof",
+    "new",
+    "null",
+    "return",
+    "super",
+    "switch",
+    "this",
+    "throw",
+    "true",
+    "try",
+    "typeof",
+    "var",
+    "void",
+    "while",
+    "with",
 ];
 const STRICT_KEYWORDS: [&str; 9] =
     ["implements", "interface", "let", "package", "private", "protected", "public", "static", "yield"];
@@ -60,7 +93,9 @@ impl Lowerer<'_> {
     pub(super) fn check_literal(&mut self, literal: &ast::Lit, span: Span) {
         match literal {
             ast::Lit::Str(_) if self.context.strict => self.check_escapes(span),
-            ast::Lit::Num(_) if self.context.strict && matches!(self.source[span.range()].as_bytes(), [b'0', b'0'..=b'9', ..]) => {
+            ast::Lit::Num(_)
+                if self.context.strict && matches!(self.source[span.range()].as_bytes(), [b'0', b'0'..=b'9', ..]) =>
+            {
                 self.error("Octal literals are not allowed in strict mode.", span);
             }
             ast::Lit::Regex(ast::Regex { exp, flags, .. }) => {

@@ -43,7 +43,11 @@ impl Builder<'_, '_> {
         for &id in &scope.bindings {
             let binding = &module.bindings[id];
             if binding.kind == BindingKind::Var && binding.storage != Storage::Property {
-                if functions.contains(&id) || function.arguments == Some(id) || !self.hoists(id) || !binding.starts_undefined() {
+                if functions.contains(&id)
+                    || function.arguments == Some(id)
+                    || !self.hoists(id)
+                    || !binding.starts_undefined()
+                {
                     continue;
                 }
                 let parameters = &module.scopes[function.scope].names;

@@ -24,7 +24,9 @@ impl Builder<'_, '_> {
         let prototype = self.runtime(Call::CreateClass, &[constructor, parent]);
         self.store(class.prototype, prototype);
         self.store(class.itself, constructor);
- if class.value != class.itself { self.store(class.value, constructor); }
+        if class.value != class.itself {
+            self.store(class.value, constructor);
+        }
         for member in &class.members {
             match member {
                 Member::Method { key, kind, function, is_static } => {

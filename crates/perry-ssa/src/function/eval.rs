@@ -36,14 +36,16 @@ impl Builder<'_, '_> {
     /// The module variable that holds a binding or an import.
     fn variable_behind(&mut self, id: BindingId) -> Option<VariableId> {
         let (unit, id) = match self.module.bindings[id].kind {
-            BindingKind::Import(import) => match *self.shared.units[self.unit].imports.get(import as usize)?.as_ref()? {
-                Link::Binding(unit, id) => (unit, id),
-                Link::Foreign(unit, ref name) => return Some(self.shared.foreign_variable(unit, name)),
-                Link::Namespace(unit) => {
-                    self.load_link(&Link::Namespace(unit), "", false);
-                    return Some(self.shared.namespace_variable(unit));
+            BindingKind::Import(import) => {
+                match *self.shared.units[self.unit].imports.get(import as usize)?.as_ref()? {
+                    Link::Binding(unit, id) => (unit, id),
+                    Link::Foreign(unit, ref name) => return Some(self.shared.foreign_variable(unit, name)),
+                    Link::Namespace(unit) => {
+                        self.load_link(&Link::Namespace(unit), "", false);
+                        return Some(self.shared.namespace_variable(unit));
+                    }
                 }
-            },
+            }
             _ => (self.unit, id),
         };
         let Storage::Module(index) = self.shared.module(unit).bindings[id].storage else { return None };

@@ -67,7 +67,7 @@ impl Builder<'_, '_> {
                 if *prefix { new } else { old }
             }
             ExprKind::Call(callee, arguments) => self.call(callee, arguments),
- ExprKind::Eval(callee, arguments, site) => self.eval(callee, arguments, site),
+            ExprKind::Eval(callee, arguments, site) => self.eval(callee, arguments, site),
             ExprKind::New(callee, arguments) => self.new_expression(callee, arguments, expr.span.start),
             ExprKind::SuperCall(call) => self.super_call(call, expr.span.start),
             ExprKind::Chain(inner) => {

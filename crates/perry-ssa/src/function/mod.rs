@@ -78,7 +78,8 @@ fn describe(shared: &mut Shared, unit: usize, function: &hir::Function) -> Funct
         length: function.length().try_into().unwrap_or(u16::MAX),
         parameters: function.parameters.iter().map(|parameter| claim(parameter).unwrap_or(Type::ANY)).collect(),
         collects_from: if function.arguments.is_some() || forwards { Some(0) } else { rest },
-        runs_once: function.runs_once || (function.kind == hir::FunctionKind::TopLevel && module.kind != hir::SourceKind::Eval),
+        runs_once: function.runs_once
+            || (function.kind == hir::FunctionKind::TopLevel && module.kind != hir::SourceKind::Eval),
         file: FileId::from_u32(unit as u32),
         source: if is_hidden { 0..0 } else { function.span.start..function.span.end },
     }
@@ -203,8 +204,8 @@ impl<'s, 'a> Builder<'s, 'a> {
             self.instantiate_functions(function.scope);
         }
         let fields = if function.kind == hir::FunctionKind::BaseConstructor { &function.fields[..] } else { &[] };
- let (early, late) = fields.split_at(if self.module.assigns_fields { 0 } else { fields.len() });
- self.statements(early);
+        let (early, late) = fields.split_at(if self.module.assigns_fields { 0 } else { fields.len() });
+        self.statements(early);
         for (index, parameter) in function.parameters.iter().enumerate() {
             let value = self.parameter(Body::HIDDEN_PARAMETERS + index);
             match parameter {

@@ -48,8 +48,11 @@ impl Builder<'_, '_> {
                     value = self.await_value(value);
                 }
                 // What `main` returns has a meaning.
-                let value =
-                    if self.id == hir::Module::TOP && self.module.kind == hir::SourceKind::CommonJs { undefined } else { self.hint(self.function.returns, value) };
+                let value = if self.id == hir::Module::TOP && self.module.kind == hir::SourceKind::CommonJs {
+                    undefined
+                } else {
+                    self.hint(self.function.returns, value)
+                };
                 self.go(Jump::Return, value);
             }
             Stmt::Throw(value, span) => {
