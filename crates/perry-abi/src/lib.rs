@@ -33,6 +33,7 @@
 pub mod builtins;
 pub mod calls;
 pub mod cell;
+pub mod evaluator;
 pub mod exit;
 pub mod isolate;
 pub mod module;

@@ -4,13 +4,14 @@
 
 mod backends;
 mod failure;
-pub mod graph;
+
 mod link;
 mod output;
 mod pipeline;
 mod static_data;
 
 pub use failure::Failure;
+pub use perry_graph as graph;
 pub use pipeline::{compile, write_executable};
 use std::path::PathBuf;
 

@@ -24,6 +24,8 @@ pub struct Module {
     pub unwraps_defaults: bool,
     /// Field initialisers run after the constructor's parameters are bound, not before.
     pub assigns_fields: bool,
+    /// It may get hold of `eval` or a function constructor; `docs/modules.md` has the rule.
+    pub reaches_evaluator: bool,
     /// For direct `eval` code, the stand-in for everything around the call.
     pub caller: Option<FunctionId>,
     /// [`Module::TOP`] is first, and the others come after their parents.

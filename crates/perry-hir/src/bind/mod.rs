@@ -165,6 +165,8 @@ fn resolve(module: &mut Module, reference: RefId, errors: &mut Vec<Diagnostic>) 
             return;
         }
     }
+    let usage = module.references[reference].usage;
+    module.reaches_evaluator |= name == "eval" || (name == "Function" && matches!(usage, Usage::Read | Usage::Write));
     if is_private {
         errors.push(Diagnostic::new(format!("Private field '{name}' must be declared in an enclosing class"), span));
     }

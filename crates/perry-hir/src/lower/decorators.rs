@@ -209,7 +209,7 @@ impl Lowerer<'_> {
     }
 
     fn global_type(&mut self, name: &str, span: Span) -> Expr {
-        self.variable(&name.into(), span, Usage::Read)
+        self.variable(&name.into(), span, Usage::Type)
     }
 
     fn parameter_type(&mut self, pattern: &ast::Pat, span: Span) -> Expr {

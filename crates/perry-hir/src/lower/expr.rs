@@ -103,6 +103,10 @@ impl Lowerer<'_> {
                 ast::Expr::PrivateName(private) if binary.op == BinaryOp::In => {
                     ExprKind::PrivateIn(self.private_name(private), self.boxed(&binary.right))
                 }
+                left if binary.op == BinaryOp::InstanceOf && binary.right.is_ident_ref_to("Function") => {
+                    let left = self.boxed(left);
+                    ExprKind::Binary(binary.op, left, Box::new(self.variable(&"Function".into(), span, Usage::Inspect)))
+                }
                 left => ExprKind::Binary(binary.op, self.boxed(left), self.boxed(&binary.right)),
             },
             ast::Expr::Assign(assign) => self.assignment(assign),
@@ -214,7 +218,9 @@ impl Lowerer<'_> {
             ast::Expr::Ident(ident) if usage == Usage::Inspect => self.variable(&ident.sym, ident.span, usage),
             _ => self.expr(&member.obj),
         };
-        Expr::new(ExprKind::Member(Box::new(object), self.member_key(&member.prop)), member.span)
+        let key = self.member_key(&member.prop);
+        self.module.reaches_evaluator |= leads_to_evaluator(&object, &key);
+        Expr::new(ExprKind::Member(Box::new(object), key), member.span)
     }
 
     fn member_key(&mut self, property: &ast::MemberProp) -> Key {
@@ -415,5 +421,21 @@ fn literal_kind(literal: &ast::Lit) -> ExprKind {
         ast::Lit::Num(number) => ExprKind::Number(number.value),
         ast::Lit::BigInt(number) => ExprKind::BigInt(number.value.to_string()),
         ast::Lit::Regex(regex) => ExprKind::RegExp { pattern: regex.exp.clone(), flags: regex.flags.clone() },
+    }
+}
+
+/// `global.eval`, `global.Function`, `x.constructor.constructor`, and the `constructor` of a function that is written
+/// in place or of something computed from one, as in `Object.getPrototypeOf(async () => {}).constructor`.
+fn leads_to_evaluator(object: &Expr, key: &Key) -> bool {
+    let is_function = |expr: &Expr| matches!(expr.kind, ExprKind::Function(_));
+    let Key::Named(name) = key else { return false };
+    match (name.as_str(), &object.kind) {
+        (Some("eval" | "Function"), _) => true,
+        (Some("constructor"), ExprKind::Member(inner, Key::Named(name))) => name == "constructor" || is_function(inner),
+        (Some("constructor"), ExprKind::Call(_, arguments)) => {
+            matches!(&arguments[..], [Argument::Value(it)] if is_function(it))
+        }
+        (Some("constructor"), _) => is_function(object),
+        _ => false,
     }
 }

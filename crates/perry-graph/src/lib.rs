@@ -20,15 +20,25 @@ pub use perry_hir::SourceKind;
 use resolve::{Location, Resolver};
 
 const LIBRARY: &str = concat!(
-    include_str!("../../../../runtime/array.ts"),
-    include_str!("../../../../runtime/decorators.ts"),
-    include_str!("../../../../runtime/sort.ts")
+    include_str!("../../../runtime/array.ts"),
+    include_str!("../../../runtime/decorators.ts"),
+    include_str!("../../../runtime/sort.ts")
 );
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     /// How to treat the entry, whatever its extension and its package say.
     pub input_type: Option<SourceKind>,
+}
+
+/// The kind that a value of `--input-type` names.
+pub fn input_type(name: &str) -> Option<SourceKind> {
+    match name {
+        "module" => Some(SourceKind::Module),
+        "commonjs" => Some(SourceKind::CommonJs),
+        "script" => Some(SourceKind::Script),
+        _ => None,
+    }
 }
 
 /// Compiles the program that starts at `entry` to generic MIR.
@@ -82,6 +92,11 @@ impl Graph {
     pub fn print(&self, focus: Option<&str>) -> String {
         let printed = self.modules().map(|(unit, module)| (unit, module.print(focus)));
         printed.filter(|(_, text)| !text.is_empty()).map(|(unit, text)| format!("// {}\n{text}", unit.path)).collect()
+    }
+
+    /// Whether any module has one of the spellings that lead to `eval` or to a function constructor.
+    pub fn reaches_evaluator(&self) -> bool {
+        self.modules().any(|(_, module)| module.reaches_evaluator)
     }
 
     pub fn verify(&self) -> Result<(), String> {

@@ -1,0 +1,74 @@
+//! The interface of the evaluator: the compiler, as a shared library that a program carries if it can run code from
+//! strings, and loads the first time that it does. Whatever the evaluator returns lasts as long as the process.
+
+use crate::program::{Entry, FunctionRecord, Program, Table};
+use core::ffi::{CStr, c_void};
+
+/// The name under which the library exports its [`Interface`].
+pub const SYMBOL: &CStr = c"PERRY_EVALUATOR";
+
+/// In a [`Program`]. Both tables are empty if the program has no evaluator.
+#[repr(C)]
+pub struct Carried {
+    /// The bytes of the shared library.
+    pub library: Table<u8>,
+    /// The address of each [`RuntimeCall`](crate::RuntimeCall).
+    pub calls: Table<usize>,
+}
+
+#[repr(C)]
+pub struct Interface {
+    /// Compiles as far as LIR. Every record of the result has the request's `lazy_entry`.
+    pub compile: unsafe extern "C" fn(request: &Request) -> Reply,
+    /// Gives a record its machine code, if it has none yet, and returns its entry.
+    pub finish: unsafe extern "C" fn(record: *const FunctionRecord) -> Entry,
+    /// The place in compiled code, if any, that an address is in.
+    pub locate: extern "C" fn(address: usize) -> Location,
+}
+
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Goal {
+    DirectEval,
+    IndirectEval,
+    /// One function declaration, made from the arguments of `Function` or one of its relatives.
+    Function,
+    /// Global code, whose declarations last.
+    Script,
+    /// A whole program, for a new isolate. The text is the path of its entry.
+    Program,
+}
+
+#[repr(C)]
+pub struct Request {
+    pub goal: Goal,
+    /// UTF-8.
+    pub text: Table<u8>,
+    /// UTF-8: the surroundings of a direct `eval`, or the input type of a program, if it has one.
+    pub detail: Table<u8>,
+    /// For a function, the offset of the `{` that starts its body.
+    pub body: u32,
+    /// The first module variable and inline cache that the isolate has not given out.
+    pub first_variable: u32,
+    pub first_cache: u32,
+    pub calls: Table<usize>,
+    pub lazy_entry: Entry,
+    /// Gives the isolate's atom for some text, which will neither move nor die. Not called for a whole program.
+    pub intern: unsafe extern "C" fn(context: *mut c_void, units: Table<u16>) -> u64,
+    pub context: *mut c_void,
+}
+
+#[repr(C)]
+pub struct Reply {
+    /// Null after an error. Its counts of variables and caches include those that the isolate already had.
+    pub program: *const Program,
+    /// UTF-8: the message of a `SyntaxError`, or for a whole program, the diagnostics.
+    pub error: Table<u8>,
+}
+
+#[repr(C)]
+pub struct Location {
+    /// Null if the address is not in code from the evaluator.
+    pub program: *const Program,
+    pub site: u32,
+}
