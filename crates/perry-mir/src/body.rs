@@ -88,6 +88,9 @@ impl From<Block> for Edge {
 }
 
 impl Node {
+    /// The position of a call that stack traces leave out.
+    pub const NO_POSITION: u32 = u32::MAX;
+
     pub fn new(op: Op, operands: &[Value], ty: Type) -> Self {
         Self { op, operands: operands.into(), ty, position: 0, origin: None, exit: None }
     }

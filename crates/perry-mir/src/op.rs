@@ -59,6 +59,8 @@ pub enum Op {
     Guard(Test),
     /// `(value)`: the value as the node's type, at a place that only a passed test leads to.
     Refine(Test),
+    /// Does nothing. It lends its exit to guards that are hoisted out of the loop that follows.
+    Checkpoint,
     /// `(index, length)`: the index, or the node's exit unless `0 <= index < length`.
     GuardBounds,
     /// On `Int`s. Takes the node's exit where the true result is not one, as far as the checks say to look.
@@ -140,6 +142,8 @@ pub enum Test {
     Type(Type),
     /// The value is boxed as an int32.
     Int32Tag,
+    /// For a guard on a double: it is an `Int`, or -0, which becomes 0.
+    Whole,
     /// A cell whose layout is in this inclusive range.
     Layout(u16, u16),
     /// A cell whose shape word is in this inclusive range.
@@ -321,6 +325,7 @@ impl Test {
         match self {
             Self::Type(ty) => ty,
             Self::Int32Tag => Type::INT32,
+            Self::Whole => Type::INT,
             Self::Layout(..) => Type::PLAIN_OBJECT,
             Self::Shape(..) | Self::Builtin(_) => Type::OBJECT,
             Self::Closure(_) => Type::CALLABLE,
@@ -353,7 +358,7 @@ impl Op {
     /// Whether the result is the first operand again.
     pub fn refines(&self) -> bool {
         match self {
-            Self::Guard(test) | Self::Refine(test) => !matches!(test, Test::Intact(_)),
+            Self::Guard(test) | Self::Refine(test) => !matches!(test, Test::Intact(_) | Test::Whole),
             Self::GuardBounds => true,
             _ => false,
         }

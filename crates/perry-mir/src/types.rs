@@ -19,6 +19,12 @@ pub enum Representation {
     Raw,
 }
 
+impl Representation {
+    pub fn widens_to(self, other: Self) -> bool {
+        self == other || (other == Self::Tagged && self != Self::Raw) || (self, other) == (Self::Int, Self::Double)
+    }
+}
+
 impl Type {
     pub const NONE: Self = Self(0);
     pub const UNDEFINED: Self = Self(1);
@@ -63,6 +69,11 @@ impl Type {
 
     pub const fn may_be(self, other: Self) -> bool {
         self.0 & other.0 & !Self::BOXED.0 != 0
+    }
+
+    /// Whether a value of this type serves wherever one of `other` does.
+    pub fn can_stand_for(self, other: Self) -> bool {
+        self.is(other) && self.representation().widens_to(other.representation())
     }
 
     pub const fn representation(self) -> Representation {

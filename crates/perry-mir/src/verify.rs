@@ -65,19 +65,14 @@ fn check_definitions(body: &Body, cfg: &Cfg) -> Result<(), String> {
     fault.map_or(Ok(()), Err)
 }
 
-fn widens(from: Representation, to: Representation) -> bool {
-    use Representation::{Double, Int, Raw, Tagged};
-    from == to || (to == Tagged && from != Raw) || (from, to) == (Int, Double)
-}
-
 fn check_node(body: &Body, inst: Value) -> Result<(), String> {
     let node = &body.nodes[inst];
-    let require = |operand: Value, wanted: Representation| match widens(body.ty(operand).representation(), wanted) {
+    let require = |operand: Value, wanted: Representation| match body.ty(operand).representation().widens_to(wanted) {
         true => Ok(()),
         false => Err(format!("{inst} needs {operand} as {wanted:?}")),
     };
     let may_exit = match node.op {
-        Op::Guard(_) | Op::GuardBounds => true,
+        Op::Guard(_) | Op::GuardBounds | Op::Checkpoint => true,
         Op::Int(_, checks) => checks.may_exit(),
         _ => false,
     };
@@ -135,7 +130,7 @@ fn check_terminator(body: &Body, block: Block) -> Result<(), String> {
         }
         for (&argument, &parameter) in edge.arguments.iter().zip(parameters) {
             let (from, to) = (body.ty(argument), body.ty(parameter));
-            if !from.is(to) || !widens(from.representation(), to.representation()) {
+            if !from.can_stand_for(to) {
                 return Err(format!("{argument} does not fit {parameter}, on the edge from {block}"));
             }
         }

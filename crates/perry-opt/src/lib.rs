@@ -1,1 +1,64 @@
-//! Whole-program prediction, specialisation and passes over MIR.
+//! The whole-program optimiser: from a generic [`Program`] to an [`Image`].
+//!
+//! It predicts what flows where, plans constant layouts, estimates heat, and then builds a specialised body for each
+//! function that deserves one. Each assumption in such a body is guarded, and a guard that fails leaves for generic
+//! code, so a prediction never decides an answer. It knows nothing of syntax or machines.
+
+mod cells;
+mod facts;
+mod generic;
+mod heat;
+mod layouts;
+mod passes;
+mod plan;
+mod predict;
+mod specialize;
+
+use facts::Facts;
+use heat::HeatMap;
+use layouts::Layouts;
+use perry_mir::{Image, Program};
+use predict::Predictions;
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Without this, all code is generic.
+    pub specialize: bool,
+    /// Check every body after every pass.
+    pub verify: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { specialize: true, verify: false }
+    }
+}
+
+/// All that is known and predicted about a program, shared by the threads that build its units.
+struct World<'a> {
+    program: &'a Program,
+    facts: Facts,
+    predictions: Predictions,
+    heat: HeatMap,
+    layouts: Layouts,
+    options: Options,
+}
+
+/// An error is a bug in the compiler.
+pub fn optimize(mut program: Program, options: &Options) -> Result<Image, String> {
+    if options.verify {
+        program.verify()?;
+    }
+    generic::prepare(&mut program);
+    if options.verify {
+        program.verify()?;
+    }
+    let facts = Facts::new(&program);
+    let predictions = if options.specialize { predict::predict(&program, &facts) } else { Predictions::default() };
+    let heat = HeatMap::estimate(&program, &facts, &predictions);
+    let layouts = Layouts::plan(&program, &facts, &predictions);
+    let world = World { program: &program, facts, predictions, heat, layouts, options: *options };
+    let units = plan::build_units(&world)?;
+    let layouts = world.layouts;
+    Ok(units.into_image(program, layouts))
+}

@@ -20,6 +20,10 @@ macro_rules! for_each_runtime_call {
                 /// See [`crate::exit`].
                 Exit: user exit(descriptor: Pointer) -> Value;
             }
+            specialized {
+                /// A dense array of holes. The length is below 2^24.
+                NewArrayOfLength: allocates new_array_of_length(length: Int) -> Value;
+            }
             errors {
                 /// Throws a new error of an `ErrorKind`.
                 ThrowError: throws throw_error(kind: Int, message: Value) -> Void;

@@ -38,7 +38,8 @@ impl Lowerer<'_> {
     /// A call that may throw or run user code, from the current instruction.
     fn call_from_site(&mut self, callee: Callee, arguments: &[Value], ty: Type) -> Value {
         self.frame.calls_out = true;
-        let site = self.node.map_or(0, |node| self.site(node.position, node.origin));
+        let node = self.node.filter(|node| node.position != mir::Node::NO_POSITION);
+        let site = node.map_or(0, |node| self.site(node.position, node.origin));
         self.b.emit(ty, Op::Call { callee, arguments: arguments.into(), effects: CallEffects::Collects, site })
     }
 

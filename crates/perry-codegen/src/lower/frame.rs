@@ -62,8 +62,16 @@ impl Lowerer<'_> {
                 });
             }
         }
+        // The body gets copies, so that nothing is spilled before the arguments are read and the stack is checked.
+        let mut arguments = Vec::new();
+        for &parameter in parameters {
+            if let Some(value) = self.values[parameter] {
+                arguments.push(value);
+                self.values[parameter] = Some(self.b.parameter(self.block(Body::ENTRY), self.b.ty(value)));
+            }
+        }
         self.frame.check = self.b.current;
-        self.b.jump(self.block(Body::ENTRY), &[]);
+        self.b.jump(self.block(Body::ENTRY), &arguments);
     }
 
     /// Reads every argument at once, since the roots take over their slots.
@@ -135,8 +143,9 @@ impl Lowerer<'_> {
         self.node = None;
         self.b.current = self.frame.check;
         let end = self.b.emit(Type::Pointer, Op::Offset(at(self.frame.top, self.frame.outgoing * WORD)));
+        let start = std::mem::take(&mut self.b.function.blocks[self.frame.check].terminator);
         self.check_stack(end);
-        self.b.jump(self.block(Body::ENTRY), &[]);
+        self.b.terminate(start);
 
         let policy = roots::Policy {
             first_slot: given,

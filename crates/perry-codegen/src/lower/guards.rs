@@ -46,6 +46,7 @@ impl Lowerer<'_> {
             Test::Type(ty) => return self.branch_on_type(operand(), ty, yes, no),
             Test::Truthy => return self.branch_on_truth(operand(), yes, no),
             Test::Falsy => return self.branch_on_truth(operand(), no, yes),
+            Test::Whole => unreachable!("only a guard tests for a whole number"),
             Test::Int32Tag => {
                 let boxed = self.tagged(operand());
                 self.is_int32(boxed)
@@ -222,6 +223,12 @@ impl Lowerer<'_> {
             && ty.is(Type::NUMBER)
         {
             return Some(self.guard_number(operand, node.ty, exit));
+        }
+        if test == Test::Whole {
+            // Adding zero turns -0 into 0.
+            let (double, zero) = (self.double(node.operands[0]), self.b.double(0.0));
+            let double = self.b.binary(BinaryOp::Add, double, zero);
+            return Some(self.exact_int(double, node.ty.is(Type::INT32), exit));
         }
         let passed = self.b.block();
         self.branch_on_test(test, operand, passed, exit);

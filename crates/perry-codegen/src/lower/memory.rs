@@ -138,7 +138,11 @@ impl Lowerer<'_> {
 
     pub(super) fn access_memory(&mut self, node: &Node) -> Option<Value> {
         let operands = &node.operands[..];
-        let region = self.region(node.op.reads().or(node.op.writes()).unwrap_or(Place::Fixed));
+        let region = match node.op.writes() {
+            // It completes a new cell, whose other words were stored likewise.
+            Some(Place::Fixed) => Region::ANY,
+            written => self.region(written.or(node.op.reads()).unwrap_or(Place::Fixed)),
+        };
         if let mir::Op::LoadVariable(variable) = node.op {
             return Some(self.b.load(Type::Tagged, self.variable(variable), region));
         }

@@ -1,0 +1,261 @@
+//! What a value is likely to be.
+
+use super::ObjectId;
+use perry_abi::RuntimeCall as Call;
+use perry_mir::{Constant, Type};
+use smallvec::SmallVec;
+
+/// A set of primitive kinds.
+pub mod kind {
+    pub const UNDEFINED: u16 = 1;
+    pub const NULL: u16 = 1 << 1;
+    pub const BOOLEAN: u16 = 1 << 2;
+    pub const INT32: u16 = 1 << 3;
+    /// A whole number that may outgrow 32 bits, such as a sum.
+    pub const WIDE: u16 = 1 << 4;
+    /// A whole number that may outgrow 53 bits.
+    pub const HUGE: u16 = 1 << 5;
+    pub const FRACTION: u16 = 1 << 6;
+    pub const STRING: u16 = 1 << 7;
+    pub const SYMBOL: u16 = 1 << 8;
+    pub const BIGINT: u16 = 1 << 9;
+    /// It may come from somewhere that the analysis does not follow.
+    pub const UNKNOWN: u16 = 1 << 10;
+
+    pub const NULLISH: u16 = UNDEFINED | NULL;
+    pub const INT: u16 = INT32 | WIDE;
+    pub const NUMBER: u16 = INT | HUGE | FRACTION;
+}
+
+/// A value that flows from more sites than this is taken to be anything.
+const MAX_OBJECTS: usize = 48;
+/// A product of more factors than this, as in a loop that multiplies, is likely to outgrow an `Int`.
+const MAX_PRODUCTS: u8 = 3;
+/// With a constant factor this large, one product is enough.
+const LARGE_FACTOR: f64 = (1 << 22) as f64;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Guess {
+    pub kinds: u16,
+    /// For a whole number, the longest chain of multiplications behind it.
+    products: u8,
+    /// Sorted.
+    pub objects: SmallVec<[ObjectId; 4]>,
+}
+
+/// How arithmetic on a value is best done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Numeric {
+    Int,
+    Double,
+}
+
+impl Guess {
+    pub fn of(kinds: u16) -> Self {
+        Self { kinds, ..Self::default() }
+    }
+
+    pub fn unknown() -> Self {
+        Self::of(kind::UNKNOWN)
+    }
+
+    pub fn object(object: ObjectId) -> Self {
+        Self { objects: [object].into_iter().collect(), ..Self::default() }
+    }
+
+    /// For anything but a built-in.
+    pub fn constant(constant: Constant) -> Self {
+        Self::of(match constant {
+            Constant::Undefined => kind::UNDEFINED,
+            Constant::Null => kind::NULL,
+            Constant::Bool(_) => kind::BOOLEAN,
+            Constant::Int(int) if i32::try_from(int).is_ok() => kind::INT32,
+            Constant::Int(_) => kind::WIDE,
+            Constant::Double(bits) if f64::from_bits(bits).fract() == 0.0 && bits << 1 != 0 => kind::HUGE,
+            Constant::Double(_) => kind::FRACTION,
+            Constant::String(_) => kind::STRING,
+            Constant::Private(_) => kind::SYMBOL,
+            Constant::Empty | Constant::Builtin(_) | Constant::Record(_) => 0,
+        })
+    }
+
+    pub fn has(&self, kinds: u16) -> bool {
+        self.kinds & kinds != 0
+    }
+
+    pub fn is_weak(&self) -> bool {
+        self.has(kind::UNKNOWN)
+    }
+
+    /// Nothing reaches it, as far as the analysis saw.
+    pub fn is_empty(&self) -> bool {
+        self.kinds == 0 && self.objects.is_empty()
+    }
+
+    /// Whether it is some of these kinds, and nothing else.
+    pub fn is_only(&self, kinds: u16) -> bool {
+        self.has(kinds) && !self.has(!kinds) && self.objects.is_empty()
+    }
+
+    /// The same, where a missing value is not expected: the analysis cannot tell that `let x;` is set before its use.
+    pub fn is_mostly(&self, kinds: u16) -> bool {
+        self.has(kinds) && self.is_only(kinds | kind::NULLISH)
+    }
+
+    pub fn numeric(&self) -> Option<Numeric> {
+        match self.is_mostly(kind::NUMBER) {
+            true => Some(if self.has(kind::HUGE | kind::FRACTION) { Numeric::Double } else { Numeric::Int }),
+            false => None,
+        }
+    }
+
+    /// The type to hold a variable in, if an unboxed one suits it.
+    pub fn unboxed_type(&self) -> Option<Type> {
+        let types = [(kind::INT, Type::INT), (kind::NUMBER, Type::NUMBER), (kind::BOOLEAN, Type::BOOLEAN)];
+        types.into_iter().find(|&(kinds, _)| self.is_only(kinds)).map(|(_, ty)| ty)
+    }
+
+    pub fn with(mut self, kinds: u16) -> Self {
+        self.kinds |= kinds;
+        self
+    }
+
+    pub fn without(mut self, kinds: u16) -> Self {
+        self.kinds &= !kinds;
+        self
+    }
+
+    pub fn or(mut self, other: &Self) -> Self {
+        self.join(other);
+        self
+    }
+
+    /// Says whether that added anything.
+    pub fn join(&mut self, other: &Self) -> bool {
+        let before = (self.kinds, self.products, self.objects.len());
+        self.kinds |= other.kinds;
+        self.products = self.products.max(other.products);
+        for &object in &other.objects {
+            match self.objects.binary_search(&object) {
+                Ok(_) => {}
+                Err(_) if self.objects.len() == MAX_OBJECTS => self.kinds |= kind::UNKNOWN,
+                Err(index) => self.objects.insert(index, object),
+            }
+        }
+        before != (self.kinds, self.products, self.objects.len())
+    }
+
+    /// The objects of `other` that a join had no room for.
+    pub fn dropped_from(&self, other: &Self) -> SmallVec<[ObjectId; 4]> {
+        match self.objects.len() {
+            MAX_OBJECTS => other.objects.iter().filter(|o| self.objects.binary_search(o).is_err()).copied().collect(),
+            _ => SmallVec::new(),
+        }
+    }
+
+    /// The part of it that is of a type.
+    pub fn within(mut self, ty: Type) -> Self {
+        const KINDS: [(Type, u16); 9] = [
+            (Type::UNDEFINED, kind::UNDEFINED),
+            (Type::NULL, kind::NULL),
+            (Type::BOOLEAN, kind::BOOLEAN),
+            (Type::INT32, kind::INT32),
+            (Type::WIDE_INT, kind::WIDE),
+            (Type::FRACTION, kind::HUGE | kind::FRACTION),
+            (Type::STRING, kind::STRING),
+            (Type::SYMBOL, kind::SYMBOL),
+            (Type::BIGINT, kind::BIGINT),
+        ];
+        let allowed = KINDS.iter().filter(|(part, _)| ty.may_be(*part)).fold(0, |all, (_, kinds)| all | kinds);
+        let may_be_object = ty.may_be(Type::OBJECT | Type::INTERNAL);
+        let settled = ty.is(Type::NUMBER) || !may_be_object && allowed.is_power_of_two();
+        if !may_be_object {
+            self.objects.clear();
+        }
+        self.kinds = match self.kinds & allowed {
+            known if settled && (known == 0 || self.is_weak()) => allowed,
+            known if settled => known,
+            known => known | self.kinds & kind::UNKNOWN,
+        };
+        self
+    }
+
+    /// What it is likely to be, given what its annotation claims.
+    pub fn hinted(self, claim: Type) -> Self {
+        match self.is_weak() && !claim.may_be(Type::OBJECT) && !self.has(kind::NULLISH) {
+            true => self.within(claim),
+            false => self,
+        }
+    }
+
+    /// After ToNumeric.
+    pub fn converted(&self) -> Self {
+        let mut kinds = self.kinds & (kind::NUMBER | kind::BIGINT | kind::UNKNOWN);
+        if self.has(kind::BOOLEAN) || self.is_only(kind::NULL) {
+            kinds |= kind::INT32;
+        }
+        if self.has(kind::STRING) || !self.objects.is_empty() {
+            kinds |= kind::UNKNOWN;
+        }
+        Self { kinds, products: self.products, ..Self::default() }
+    }
+
+    /// After rounding to a whole number.
+    pub fn rounded(&self) -> Self {
+        let converted = self.converted().without(kind::BIGINT);
+        let widened = if converted.has(kind::FRACTION | kind::UNKNOWN) { kind::WIDE } else { 0 };
+        converted.without(kind::FRACTION | kind::UNKNOWN).with(widened)
+    }
+
+    /// The result of an arithmetic or bitwise operator. `factor` is the size of an operand that is a constant.
+    pub fn operate(call: Call, left: &Self, right: &Self, factor: Option<f64>) -> Self {
+        if left.is_empty() || right.is_empty() {
+            return Self::default();
+        }
+        if call == Call::Add {
+            return Self::add(left, right);
+        }
+        Self::arithmetic(call, &left.converted(), &right.converted(), factor)
+    }
+
+    fn add(left: &Self, right: &Self) -> Self {
+        if left.is_mostly(kind::STRING) || right.is_mostly(kind::STRING) {
+            return Self::of(kind::STRING);
+        }
+        let textual = [left, right].iter().any(|operand| operand.has(kind::STRING));
+        let [left, right] = [left, right].map(|operand| operand.clone().without(kind::STRING).converted());
+        Self::arithmetic(Call::Add, &left, &right, None).with(if textual { kind::STRING } else { 0 })
+    }
+
+    fn arithmetic(call: Call, left: &Self, right: &Self, factor: Option<f64>) -> Self {
+        let both = |kinds: u16| left.has(kinds | kind::UNKNOWN) && right.has(kinds | kind::UNKNOWN);
+        let either = (left.kinds | right.kinds) & if both(kind::NUMBER) { u16::MAX } else { !kind::NUMBER };
+        let big = if both(kind::BIGINT) { either & kind::BIGINT } else { 0 };
+        if !both(kind::NUMBER) {
+            return Self::of(big);
+        }
+        let mut products = left.products.max(right.products);
+        let inexact = either & (kind::HUGE | kind::FRACTION | kind::UNKNOWN);
+        let kinds = match call {
+            Call::BitAnd if factor.is_some_and(|mask| mask > f64::from(i32::MAX)) => kind::INT32,
+            Call::BitAnd | Call::BitOr | Call::BitXor | Call::BitNot | Call::ShiftLeft | Call::ShiftRight => kind::INT32,
+            Call::ShiftRightUnsigned => kind::WIDE,
+            Call::Divide => kind::FRACTION,
+            Call::Exponentiate => kind::FRACTION,
+            Call::Remainder => {
+                products = 0;
+                either & (kind::FRACTION | kind::UNKNOWN) | right.kinds & kind::NUMBER | kind::INT32
+            }
+            Call::Multiply => {
+                products = (products + 1).min(MAX_PRODUCTS + 1);
+                let huge = products > MAX_PRODUCTS || factor.is_some_and(|factor| factor.abs() >= LARGE_FACTOR);
+                inexact | if huge { kind::HUGE } else { kind::WIDE }
+            }
+            _ => inexact | kind::WIDE,
+        };
+        let bounded = kinds == kind::INT32 || call == Call::ShiftRightUnsigned;
+        // With a fraction on one side, whatever is on the other becomes a double too.
+        let settled = if kinds & kind::FRACTION != 0 && call != Call::Add { kinds & !kind::UNKNOWN } else { kinds };
+        Self { kinds: settled | big, products: if bounded { 0 } else { products }, ..Self::default() }
+    }
+}

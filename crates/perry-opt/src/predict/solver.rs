@@ -1,0 +1,281 @@
+//! The work list: an instruction runs again whenever an operand, or a cell that it read, has grown.
+
+use super::heap::CellId;
+use super::{Context, ContextId, Guess, Name, Object, ObjectId, Predictions, Site, Slot};
+use crate::facts::Facts;
+use cranelift_entity::SecondaryMap;
+use perry_mir::{Constant, FunctionId, Key, Program, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+
+/// How many times the average instruction may run.
+const STEPS_PER_INSTRUCTION: usize = 40;
+/// Private contexts may hold this many instructions, and a third as many again as the program has.
+const PRIVATE_INSTRUCTIONS: usize = 100_000;
+
+pub struct Solver<'a> {
+    pub program: &'a Program,
+    pub facts: &'a Facts,
+    pub found: Predictions,
+    pub world: ObjectId,
+    pub lost: ObjectId,
+    /// The instruction that is running.
+    pub site: Site,
+    pub context_ids: FxHashMap<(ObjectId, Option<Site>), ContextId>,
+    pub private_budget: usize,
+    /// The closures that have been called.
+    pub called: FxHashSet<ObjectId>,
+    /// The results of the functions that lost code calls.
+    pub lost_results: FxHashSet<CellId>,
+    escaping: Vec<ObjectId>,
+    queue: VecDeque<Site>,
+    queued: FxHashSet<Site>,
+    steps_left: usize,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(program: &'a Program, facts: &'a Facts) -> Self {
+        let size: usize = program.functions.values().map(|function| function.body.nodes.len()).sum();
+        let mut found = Predictions::default();
+        let (world, lost) = (found.heap.intern(Object::World), found.heap.intern(Object::Lost));
+        Self {
+            program,
+            facts,
+            found,
+            world,
+            lost,
+            site: (ContextId::from_u32(0), Value::from_u32(0)),
+            context_ids: FxHashMap::default(),
+            private_budget: PRIVATE_INSTRUCTIONS + size / 3,
+            called: FxHashSet::default(),
+            lost_results: FxHashSet::default(),
+            escaping: Vec::new(),
+            queue: VecDeque::new(),
+            queued: FxHashSet::default(),
+            steps_left: (size + PRIVATE_INSTRUCTIONS) * STEPS_PER_INSTRUCTION,
+        }
+    }
+
+    pub fn solve(mut self) -> Predictions {
+        let main = self.intern(Object::Closure(self.program.main, None));
+        self.call_from_outside(main);
+        loop {
+            self.drain();
+            let uncalled = self.uncalled_but_reachable();
+            if uncalled.is_empty() || self.found.unfinished {
+                return self.found;
+            }
+            uncalled.into_iter().for_each(|closure| self.call_from_outside(closure));
+        }
+    }
+
+    fn drain(&mut self) {
+        while !self.found.unfinished {
+            if let Some(object) = self.escaping.pop() {
+                self.expose(object);
+                continue;
+            }
+            let Some(site) = self.queue.pop_front() else { return };
+            self.queued.remove(&site);
+            self.site = site;
+            let result = self.transfer(site.1);
+            self.grow_value(site, &result);
+            self.steps_left -= 1;
+            self.found.unfinished = self.steps_left == 0;
+        }
+    }
+
+    /// Closures that nothing was seen to call, but which lost code or an implicit conversion can.
+    fn uncalled_but_reachable(&self) -> Vec<ObjectId> {
+        let heap = &self.found.heap;
+        let implicit = ["toString", "valueOf", "toJSON", "then"].map(|name| self.name(name));
+        let is_implicit = |slot: &Slot| match *slot {
+            Slot::Value(name) | Slot::Getter(name) => matches!(name, Name::Symbol(_)) || implicit.contains(&Some(name)),
+            _ => false,
+        };
+        let held = heap.objects().flat_map(|(id, _)| {
+            let slots = heap.traits[id].slots.iter().filter(|slot| is_implicit(slot));
+            slots.filter_map(move |&slot| heap.get(id, slot)).flat_map(|guess| guess.objects.iter().copied())
+        });
+        let escaped = heap.objects().map(|(id, _)| id).filter(|&id| heap.traits[id].escaped);
+        held.chain(escaped).filter(|&id| heap.function_of(id).is_some() && !self.called.contains(&id)).collect()
+    }
+
+    pub fn name(&self, text: &str) -> Option<Name> {
+        self.program.strings.find(text).map(|id| Name::Key(Key::String(id)))
+    }
+
+    pub fn function(&self) -> FunctionId {
+        self.found.contexts[self.site.0].function
+    }
+
+    pub fn intern(&mut self, object: Object) -> ObjectId {
+        self.found.heap.intern(object)
+    }
+
+    pub fn object(&self, id: ObjectId) -> Object {
+        self.found.heap.object(id).clone()
+    }
+
+    pub fn add_context(&mut self, function: FunctionId, closure: ObjectId, caller: Option<Site>) -> ContextId {
+        let depth = caller.map_or(0, |(caller, _)| self.found.contexts[caller].depth + 1);
+        let result = self.found.heap.cells.push(Default::default());
+        let values = SecondaryMap::new();
+        let context = Context { function, closure, caller, depth, called_indirectly: false, values, result };
+        let id = self.found.contexts.push(context);
+        self.found.contexts_of[function].push(id);
+        let body = &self.program.functions[function].body;
+        self.facts.functions[function].values(body).for_each(|value| self.enqueue((id, value)));
+        // A returned constant has no instruction to run.
+        for (value, node) in &body.nodes {
+            if let (perry_mir::Op::Constant(constant), true) = (&node.op, self.facts.functions[function].usage[value].returned) {
+                self.grow_cell(result, &Guess::constant(*constant));
+            }
+        }
+        id
+    }
+
+    fn enqueue(&mut self, site: Site) {
+        if self.queued.insert(site) {
+            self.queue.push_back(site);
+        }
+    }
+
+    /// The guess for a value of the running context.
+    pub fn value(&mut self, value: Value) -> Guess {
+        match self.program.functions[self.function()].body.as_constant(value) {
+            Some(Constant::Builtin(builtin)) => self.builtin_value(&super::builtins::path_of(builtin)),
+            Some(constant) => Guess::constant(constant),
+            None => self.found.contexts[self.site.0].values[value].clone(),
+        }
+    }
+
+    pub fn grow_value(&mut self, (context, value): Site, addition: &Guess) {
+        let Context { function, values, result, .. } = &mut self.found.contexts[context];
+        let changed = values[value].join(addition);
+        let dropped = values[value].dropped_from(addition);
+        let (facts, result) = (&self.facts.functions[*function], *result);
+        dropped.into_iter().for_each(|object| self.escape_object(object));
+        if changed {
+            facts.users[value].iter().for_each(|&user| self.enqueue((context, user)));
+            if facts.usage[value].returned {
+                self.grow_cell(result, addition);
+            }
+        }
+    }
+
+    fn grow_cell(&mut self, id: CellId, addition: &Guess) -> bool {
+        let cell = &mut self.found.heap.cells[id];
+        let changed = cell.guess.join(addition) | !std::mem::replace(&mut cell.written, true);
+        cell.guess.dropped_from(addition).into_iter().for_each(|object| self.escape_object(object));
+        if changed {
+            self.wake_readers(id);
+            if self.lost_results.contains(&id) {
+                self.escape_quietly(addition);
+            }
+        }
+        changed
+    }
+
+    fn wake_readers(&mut self, cell: CellId) {
+        for index in 0..self.found.heap.cells[cell].readers.len() {
+            self.enqueue(self.found.heap.cells[cell].readers[index]);
+        }
+    }
+
+    /// What has been written to a cell, if anything. The running instruction runs again when that changes.
+    pub fn read_cell(&mut self, id: CellId) -> Option<Guess> {
+        let cell = &mut self.found.heap.cells[id];
+        cell.readers.insert(self.site);
+        cell.written.then(|| cell.guess.clone())
+    }
+
+    pub fn try_read(&mut self, object: ObjectId, slot: Slot) -> Option<Guess> {
+        let cell = self.found.heap.cell(object, slot);
+        self.read_cell(cell)
+    }
+
+    pub fn read(&mut self, object: ObjectId, slot: Slot) -> Guess {
+        self.try_read(object, slot).unwrap_or_default()
+    }
+
+    /// The same slot of each object.
+    pub fn read_all(&mut self, objects: &Guess, slot: Slot) -> Guess {
+        let start = Guess::of(objects.kinds & super::kind::UNKNOWN);
+        objects.objects.iter().fold(start, |all, &object| all.or(&self.read(object, slot)))
+    }
+
+    pub fn write(&mut self, object: ObjectId, slot: Slot, value: &Guess) {
+        let cell = self.found.heap.cell(object, slot);
+        if !self.found.heap.cells[cell].written {
+            self.found.heap.traits[object].slots.push(slot);
+            self.change_outline(object);
+        }
+        if self.grow_cell(cell, value) && self.found.heap.traits[object].escaped {
+            self.publish(slot, value);
+        }
+    }
+
+    /// The slots that have been written.
+    pub fn outline(&mut self, object: ObjectId) -> Vec<Slot> {
+        self.read(object, Slot::Outline);
+        self.found.heap.traits[object].slots.clone()
+    }
+
+    fn change_outline(&mut self, object: ObjectId) {
+        let outline = self.found.heap.cell(object, Slot::Outline);
+        self.wake_readers(outline);
+    }
+
+    pub fn make_irregular(&mut self, objects: &Guess) {
+        objects.objects.iter().for_each(|&object| self.found.heap.traits[object].irregular = true);
+    }
+
+    pub fn set_prototype(&mut self, object: ObjectId, prototype: &Guess) {
+        self.make_irregular(prototype);
+        prototype.objects.iter().for_each(|&object| self.found.heap.traits[object].is_prototype = true);
+        self.write(object, Slot::Prototype, prototype);
+    }
+
+    /// Hands a value to code that the analysis does not follow, which may well call it.
+    pub fn escape(&mut self, value: &Guess) {
+        for &object in &value.objects {
+            self.escape_object(object);
+            if matches!(self.found.heap.object(object), Object::Closure(..) | Object::Bound(_)) {
+                self.call_from_outside(object);
+            }
+        }
+    }
+
+    /// Puts a value where such code can find it. A closure counts as called from there only if nothing else calls it.
+    pub fn escape_quietly(&mut self, value: &Guess) {
+        value.objects.iter().for_each(|&object| self.escape_object(object));
+    }
+
+    fn escape_object(&mut self, object: ObjectId) {
+        let tracked = !matches!(self.found.heap.object(object), Object::Builtin(_) | Object::Environment(_));
+        if tracked && !std::mem::replace(&mut self.found.heap.traits[object].escaped, true) {
+            self.escaping.push(object);
+        }
+    }
+
+    fn expose(&mut self, object: ObjectId) {
+        for slot in self.found.heap.traits[object].slots.clone() {
+            let contents = self.found.heap.get(object, slot).cloned().unwrap_or_default();
+            self.publish(slot, &contents);
+            // Its readers now have lost stores to consider.
+            let cell = self.found.heap.cell(object, slot);
+            self.wake_readers(cell);
+        }
+    }
+
+    /// Makes the contents of an escaped object's slot reachable by name.
+    fn publish(&mut self, slot: Slot, contents: &Guess) {
+        if let Slot::Value(_) | Slot::Getter(_) | Slot::Setter(_) = slot {
+            self.write(self.world, slot, contents);
+        }
+        if !matches!(slot, Slot::Captured(_) | Slot::Sent | Slot::Awaited(_)) {
+            self.escape_quietly(contents);
+        }
+    }
+}

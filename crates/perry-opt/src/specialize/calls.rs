@@ -1,0 +1,229 @@
+//! Finding the callee of a call, and calling it as directly as possible.
+
+use super::{Entry, Outcomes, Specializer, direct_signature, has_direct_entry};
+use crate::plan::provisional_unit;
+use crate::predict::{Guess, Object, builtin_at, kind};
+use perry_abi::{Builtin, LibraryFunction, RuntimeCall as Call};
+use perry_mir::{Body, Comparison, Constant, FunctionId, Op, StringId, Test, Type, Value};
+
+/// A call with more likely callees than this goes through the closure's record.
+const MAX_CALLEES: usize = 3;
+
+/// A method that a switch on its receiver's shape has found.
+#[derive(Clone)]
+pub struct Dispatch {
+    /// An index into `targets`, or -1 if it came from an inline cache.
+    pub arm: Value,
+    /// Each function, and the receivers that have it.
+    pub targets: Vec<(FunctionId, Guess)>,
+    pub is_complete: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Callee {
+    Function(FunctionId),
+    Builtin(Builtin),
+}
+
+impl Specializer<'_> {
+    pub(super) fn known_closure(&self, value: Value) -> Option<FunctionId> {
+        let origin = self.body.origin_of(value);
+        let noted = self.closures.get(&value).or(self.closures.get(&origin)).copied();
+        noted.or_else(|| crate::cells::allocated_function(&self.body, origin))
+    }
+
+    fn library_function(&self, builtin: Builtin) -> Option<FunctionId> {
+        LibraryFunction::ALL.iter().position(|function| function.builtin() == builtin).map(|index| self.world.program.library[index])
+    }
+
+    /// Asks for a good entry to each function that the instruction at hand may call.
+    pub(super) fn request_callees(&mut self) {
+        let (frame, predictions) = (self.frame(), &self.world.predictions);
+        let callees = frame.inst().map_or_else(Vec::new, |inst| predictions.callees(&frame.contexts, inst));
+        if !frame.facts.cold[frame.point.block] {
+            self.requests.extend(callees.into_iter().map(|context| (predictions.contexts[context].function, Entry::Generic)));
+        }
+    }
+
+    pub(super) fn call_generically(&mut self, operands: &[Value], text: Option<StringId>) -> Outcomes {
+        self.request_callees();
+        let result = self.emit(Op::Call { text }, operands);
+        self.only(result)
+    }
+
+    /// `operands` are the callee, `this`, `new.target` and the arguments.
+    pub(super) fn call(&mut self, operands: &[Value], text: Option<StringId>) -> Outcomes {
+        if self.frame().facts.cold[self.frame().point.block] {
+            return self.call_generically(operands, text);
+        }
+        if let Some(Constant::Builtin(builtin)) = self.body.as_constant(operands[0]) {
+            return self.call_builtin(builtin, operands, text);
+        }
+        if let Some(function) = self.known_closure(operands[0]) {
+            return self.call_function(function, operands);
+        }
+        if let Some(dispatch) = self.dispatches.get(&operands[0]).cloned() {
+            return self.call_dispatched(dispatch, operands, text);
+        }
+        let (callees, is_complete) = self.likely_callees(operands[0]);
+        let mut outcomes = Outcomes::new();
+        let mut operands = operands.to_vec();
+        let closure = operands[0];
+        for (index, &callee) in callees.iter().enumerate() {
+            let is_last = is_complete && index + 1 == callees.len();
+            let test = match callee {
+                Callee::Function(function) => Test::Closure(function),
+                Callee::Builtin(builtin) => Test::Builtin(builtin),
+            };
+            let (known, otherwise) = self.arm(closure, test, is_last);
+            operands[0] = known;
+            outcomes.extend(match callee {
+                Callee::Function(function) => self.call_function(function, &operands),
+                Callee::Builtin(builtin) => self.call_builtin(builtin, &operands, text),
+            });
+            match otherwise {
+                Some(path) => self.path = path,
+                None => return outcomes,
+            }
+        }
+        operands[0] = closure;
+        outcomes.extend(self.call_generically(&operands, text));
+        outcomes
+    }
+
+    /// The callees that are worth a test, and whether any other would be a surprise.
+    fn likely_callees(&self, closure: Value) -> (Vec<Callee>, bool) {
+        let guess = self.guess(closure);
+        let (mut callees, mut is_complete) = (Vec::new(), !guess.has(kind::UNKNOWN));
+        for &id in &guess.objects {
+            let callee = match self.object(id) {
+                Object::Closure(function, _) => Some(Callee::Function(*function)),
+                Object::Builtin(path) => builtin_at(path).map(Callee::Builtin),
+                _ => None,
+            };
+            // Outside loops, only the library's own loops are worth specialising.
+            let is_worthwhile = |callee: &Callee| match *callee {
+                Callee::Builtin(builtin) => self.library_function(builtin).is_some() || self.is_speculating() && Self::is_intrinsic(builtin),
+                Callee::Function(_) => self.is_speculating(),
+            };
+            match callee.filter(is_worthwhile) {
+                Some(callee) if !callees.contains(&callee) => callees.push(callee),
+                Some(_) => {}
+                None => is_complete = false,
+            }
+        }
+        if callees.len() > MAX_CALLEES { (Vec::new(), false) } else { (callees, is_complete) }
+    }
+
+    fn call_dispatched(&mut self, dispatch: Dispatch, operands: &[Value], text: Option<StringId>) -> Outcomes {
+        let mut outcomes = Outcomes::new();
+        for (number, (function, receivers)) in dispatch.targets.iter().enumerate() {
+            let otherwise = (!dispatch.is_complete || number + 1 < dispatch.targets.len()).then(|| {
+                let number = self.int(number as i64);
+                let is_taken = self.compare(Comparison::Equal, dispatch.arm, number);
+                self.fork(is_taken)
+            });
+            let mut operands = operands.to_vec();
+            operands[0] = self.refine(operands[0], Test::Closure(*function));
+            // The method may have been called on something other than what it was read from.
+            if receivers.objects.iter().all(|receiver| self.guess(operands[1]).objects.contains(receiver)) {
+                operands[1] = self.refine(operands[1], Test::Type(Type::UNKNOWN));
+                self.guesses[operands[1]] = receivers.clone();
+            }
+            outcomes.extend(self.call_function(*function, &operands));
+            match otherwise {
+                Some(path) => self.path = path,
+                None => return outcomes,
+            }
+        }
+        outcomes.extend(self.call_generically(operands, text));
+        outcomes
+    }
+
+    fn call_builtin(&mut self, builtin: Builtin, operands: &[Value], text: Option<StringId>) -> Outcomes {
+        let (this, arguments) = (operands[1], &operands[Body::HIDDEN_PARAMETERS..]);
+        let undefined = self.undefined();
+        let specialized = match builtin {
+            _ if operands[2] != undefined => None,
+            Builtin::FunctionCall if self.ty(this).is(Type::CALLABLE) || !self.guess(this).is_weak() => {
+                let callee = self.guard_type(this, Type::CALLABLE);
+                let receiver = arguments.first().copied().unwrap_or(undefined);
+                Some(self.call(&[&[callee, receiver, undefined], arguments.get(1..).unwrap_or(&[])].concat(), text))
+            }
+            _ => match self.library_function(builtin) {
+                Some(function) => self.try_inline(function, operands),
+                None => self.intrinsic(builtin, this, arguments),
+            },
+        };
+        specialized.unwrap_or_else(|| self.call_generically(operands, text))
+    }
+
+    /// The callee is known to be a closure of `function`.
+    pub(super) fn call_function(&mut self, function: FunctionId, operands: &[Value]) -> Outcomes {
+        if let Some(outcomes) = self.try_inline(function, operands) {
+            return outcomes;
+        }
+        let fits = |this: &Self, (argument, ty): (Value, Option<Type>)| match ty.filter(|ty| !ty.may_be(Type::OBJECT)) {
+            Some(ty) => this.guess(argument).unboxed_type().is_some_and(|guessed| guessed.is(ty)),
+            None => true,
+        };
+        let parameters = self.formal_arguments(function, operands).into_iter().zip(direct_signature(self.world, function));
+        let is_direct = has_direct_entry(self.world, function) && self.is_speculating();
+        let result = if is_direct && parameters.into_iter().all(|parameter| fits(self, parameter)) {
+            let arguments = self.bind_arguments(function, operands);
+            self.call_direct(function, &arguments)
+        } else {
+            self.requests.push((function, Entry::Generic));
+            self.emit(Op::CallDirect(provisional_unit(function, Entry::Generic)), operands)
+        };
+        self.guesses[result] = self.predicted_result();
+        self.only(result)
+    }
+
+    fn formal_arguments(&mut self, function: FunctionId, operands: &[Value]) -> Vec<Value> {
+        let mut arguments = operands.to_vec();
+        let count = Body::HIDDEN_PARAMETERS + self.world.program.functions[function].info.parameters.len();
+        arguments.resize(count, self.undefined());
+        arguments
+    }
+
+    /// A value for each parameter of the function's generic body.
+    pub(super) fn bind_arguments(&mut self, function: FunctionId, operands: &[Value]) -> Vec<Value> {
+        let mut arguments = self.formal_arguments(function, operands);
+        if let Some(first) = self.world.program.functions[function].info.collects_from {
+            arguments.push(self.new_array(operands.get(Body::HIDDEN_PARAMETERS + first as usize..).unwrap_or(&[])));
+        }
+        arguments
+    }
+
+    pub(super) fn call_direct(&mut self, function: FunctionId, arguments: &[Value]) -> Value {
+        let needed = arguments.iter().zip(direct_signature(self.world, function)).filter_map(|(&value, ty)| Some((value, ty?)));
+        let needed: Vec<_> = needed.map(|(value, ty)| if ty.may_be(Type::OBJECT) { value } else { self.guard_type(value, ty) }).collect();
+        self.requests.push((function, Entry::Direct));
+        self.emit(Op::CallDirect(provisional_unit(function, Entry::Direct)), &needed)
+    }
+
+    /// A spread of an array that was made for it, as a default constructor does, is an ordinary call.
+    pub(super) fn call_with_array(&mut self, operands: &[Value]) -> Option<Outcomes> {
+        let (generic, facts) = (self.frame().generic, self.frame().facts);
+        let array = generic.nodes[self.frame().inst()?].operands[3];
+        if facts.users[array].len() != 1 || facts.usage[array].returned {
+            return None;
+        }
+        let arguments = self.literal_elements(operands[3])?;
+        let text = match self.body.as_constant(operands[4]) {
+            Some(Constant::String(text)) => Some(text),
+            _ => None,
+        };
+        (generic.nodes[array].op == Op::Parameter || generic.nodes[array].op == Op::Runtime(Call::NewArray))
+            .then(|| self.call(&[&operands[..3], &arguments].concat(), text))
+    }
+
+    /// What an array was born with, if this body allocated it.
+    fn literal_elements(&self, array: Value) -> Option<Vec<Value>> {
+        let array = &self.body.nodes[array];
+        let (Op::Allocate(_), &[_, elements, length]) = (&array.op, &array.operands[..]) else { return None };
+        let Constant::Int(length) = self.body.as_constant(length)? else { return None };
+        Some(self.body.nodes[elements].operands.get(..length as usize)?.to_vec())
+    }
+}

@@ -1,0 +1,111 @@
+//! Making objects, and the calls that take a whole one.
+
+use super::{Outcomes, Specializer};
+use crate::cells::{self, Cell};
+use crate::predict::{Guess, Name, Object, Slot, kind};
+use perry_abi::{Builtin, RuntimeCall as Call};
+use perry_mir::{Comparison, Constant, FunctionId, FunctionKind, Key, Op, StringId, Test, Type, Value};
+
+const MAX_CLONE_ARMS: usize = 3;
+
+impl Specializer<'_> {
+    pub(super) fn new_object(&mut self, keys: &std::sync::Arc<[StringId]>, values: &[Value]) -> Value {
+        let mut values = values.to_vec();
+        if let Some(plan) = self.world.layouts.literal(keys) {
+            for (position, value) in values.iter_mut().enumerate() {
+                *value = self.fit(*value, self.world.layouts.field(plan, position).1);
+            }
+        }
+        let made = crate::generic::allocation(self.world, &mut self.body, &Op::NewObject(keys.clone()), &values);
+        let (op, operands, ty) = made.expect("a literal allocates");
+        self.emit_typed(op, &operands, ty)
+    }
+
+    pub(super) fn specialize_object_call(&mut self, call: Call, operands: &[Value]) -> Option<Value> {
+        match call {
+            Call::GetGlobal | Call::ProbeGlobal => self.global(operands[0]),
+            Call::CreateThis => self.create_this(operands[0], operands[1]),
+            Call::ToObject | Call::ToReceiver => {
+                let guess = self.guess(operands[0]);
+                let is_object = !guess.has(!kind::NULLISH) && !guess.objects.is_empty();
+                // A sloppy function that is called plainly gets the global object, and that is no surprise.
+                (is_object && (call == Call::ToObject || guess.kinds == 0)).then(|| self.guard_type(operands[0], Type::OBJECT))
+            }
+            _ => None,
+        }
+    }
+
+    fn global(&mut self, name: Value) -> Option<Value> {
+        let Constant::String(name) = self.body.as_constant(name)? else { return None };
+        let builtin = Builtin::Global.member(&self.world.program.strings.text(name))?;
+        let heap = &self.world.predictions.heap;
+        let global = heap.find(&Object::Builtin("globalThis".into()));
+        let is_replaced = global.and_then(|global| heap.get(global, Slot::Value(Name::Key(Key::String(name))))).is_some();
+        (!is_replaced).then(|| self.original(builtin))
+    }
+
+    /// The one function that a value is, or is predicted to be.
+    fn sole_function(&self, value: Value) -> Option<FunctionId> {
+        self.known_closure(value).or_else(|| {
+            let guess = self.guess(value);
+            let mut functions = guess.objects.iter().map(|&object| self.world.predictions.heap.function_of(object));
+            functions.next()?.filter(|&first| !guess.is_weak() && functions.all(|other| other == Some(first)))
+        })
+    }
+
+    fn create_this(&mut self, callee: Value, new_target: Value) -> Option<Value> {
+        let constructor = self.sole_function(callee)?;
+        match self.world.program.functions[constructor].info.kind {
+            FunctionKind::Constructor | FunctionKind::BaseClass => {}
+            FunctionKind::DerivedClass => {
+                self.guard(callee, Test::Closure(constructor));
+                return Some(self.undefined());
+            }
+            _ => return None,
+        }
+        let class = self.sole_function(new_target).filter(|&class| self.world.heat.is_made_once(class))?;
+        let instance = self.world.predictions.heap.find(&Object::Instance(class))?;
+        let (layout, shape) = self.world.layouts.instances.get(&class)?.after(0);
+        self.guard(callee, Test::Closure(constructor));
+        let new_target = self.guard(new_target, Test::Closure(class));
+        let (current, expected) = (self.load(new_target, cells::INSTANCE_SHAPE), self.int(shape.into()));
+        let is_bound = self.compare(Comparison::Equal, current, expected);
+        self.guard_that(is_bound);
+        let cell = Cell::object(&mut self.body, layout, shape, []);
+        let this = self.allocate(cell);
+        Some(self.with_guess(this, Guess::object(instance)))
+    }
+
+    /// `{ ...source }` of a literal is a copy with the same shape.
+    pub(super) fn clone_object(&mut self, source: Value) -> Option<Outcomes> {
+        let (guess, layouts) = (self.guess(source), &self.world.layouts);
+        let mut needs_fallback = guess.kinds != 0;
+        let mut arms = Vec::<(&crate::layouts::Plan, Guess)>::new();
+        for &id in &guess.objects {
+            let plan = self.plan_of(id).filter(|_| matches!(self.object(id), Object::Literal(..)));
+            needs_fallback |= !plan.is_some_and(|plan| self.keeps_shape(id, plan));
+            match arms.iter_mut().find(|arm| plan.is_some_and(|plan| std::ptr::eq(plan, arm.0))) {
+                Some(arm) => _ = arm.1.join(&Guess::object(id)),
+                None => arms.extend(plan.map(|plan| (plan, Guess::object(id)))),
+            }
+        }
+        if !(1..=MAX_CLONE_ARMS).contains(&arms.len()) {
+            return None;
+        }
+        let mut outcomes = Outcomes::new();
+        for (index, (plan, copies)) in arms.iter().enumerate() {
+            let (source, otherwise) = self.arm(source, plan.shape_test(), index + 1 == arms.len() && !needs_fallback);
+            let fields = (0..plan.keys.len()).map(|position| layouts.field(plan, position).1);
+            let slots: Vec<_> = fields.map(|field| (field.storage, self.load(source, field))).collect();
+            let cell = Cell::object(&mut self.body, plan.complete().0, plan.complete().1, slots);
+            let copy = self.allocate(cell);
+            outcomes.push((self.path, self.with_guess(copy, copies.clone())));
+            match otherwise {
+                Some(path) => self.path = path,
+                None => return Some(outcomes),
+            }
+        }
+        outcomes.extend(self.leave_generic(Call::CloneObject, &[source]));
+        Some(outcomes)
+    }
+}

@@ -1,0 +1,446 @@
+//! Named properties: a switch over the layouts and shapes that the receiver is predicted to have.
+//!
+//! Where those cover all that is expected, the last arm is a guard. Otherwise an inline cache takes the rest.
+
+use super::{Assumption, Outcomes, Specializer};
+use crate::cells;
+use crate::generic::type_for;
+use crate::layouts::Plan;
+use crate::predict::{Guess, Name, Object, ObjectId, Slot, builtin_at, is_object_method, kind};
+use perry_abi::cell::{layout, shape};
+use perry_abi::program::AssumptionKind;
+use perry_abi::{Builtin, Fuse, RuntimeCall as Call};
+use perry_mir::{Constant, Field, FunctionId, Key, Op, Test, Type, Value};
+
+const MAX_ARMS: usize = 8;
+const MAX_CHAIN: usize = 12;
+
+/// What an access does for the receivers that pass one test.
+#[derive(Clone, Copy, PartialEq)]
+enum Access {
+    Field(Field),
+    /// A field of a built-in object, read for a getter that the fuse protects.
+    Internal(Field, Option<Fuse>),
+    StringLength,
+    Builtin(Builtin),
+    Inherited(Assumption),
+    /// A literal lacks it, and so does `Object.prototype`.
+    Absent,
+    /// Gives the object this field, layout and shape.
+    Add(Field, u16, u32, Option<Assumption>),
+}
+
+enum Resolution {
+    Arm(Test, Access),
+    /// The object never has the property, which in a union is a sign that it never gets here.
+    Lacks(Option<Test>),
+    Unknown,
+}
+
+struct Arm {
+    test: Test,
+    access: Access,
+    receivers: Guess,
+}
+
+#[derive(Default)]
+struct Switch {
+    arms: Vec<Arm>,
+    needs_fallback: bool,
+}
+
+impl Switch {
+    fn add(&mut self, test: Test, access: Access, receiver: Guess) {
+        match self.arms.iter_mut().find(|arm| (arm.test, arm.access) == (test, access)) {
+            Some(arm) => _ = arm.receivers.join(&receiver),
+            None => self.arms.push(Arm { test, access, receivers: receiver }),
+        }
+    }
+
+    fn is_worthwhile(&self) -> bool {
+        (1..=MAX_ARMS).contains(&self.arms.len())
+    }
+}
+
+impl<'a> Specializer<'a> {
+    pub(super) fn object(&self, id: ObjectId) -> &'a Object {
+        self.world.predictions.heap.object(id)
+    }
+
+    /// Unlike a built-in path, which may name a primitive.
+    pub(super) fn is_real_object(&self, id: ObjectId) -> bool {
+        !matches!(self.object(id), Object::Builtin(_) | Object::Name(..))
+    }
+
+    /// The plan of an object that is expected to keep its layout.
+    pub(super) fn plan_of(&self, id: ObjectId) -> Option<&'a Plan> {
+        let world = self.world;
+        world.layouts.of_object(world.program, self.object(id)).filter(|_| !world.predictions.heap.traits[id].irregular)
+    }
+
+    /// Whether an object is expected to keep one of its constant shapes.
+    pub(super) fn keeps_shape(&self, id: ObjectId, plan: &Plan) -> bool {
+        let is_planned = |slot: &Slot| match slot {
+            Slot::Value(Name::Key(key)) => plan.keys.contains(key),
+            other => *other == Slot::Prototype,
+        };
+        let is_bound = !matches!(*self.object(id), Object::Instance(class) if !self.world.heat.is_made_once(class));
+        is_bound && self.world.predictions.heap.traits[id].slots.iter().all(is_planned)
+    }
+
+    /// Whether a built-in object is expected to have no properties of its own.
+    pub(super) fn is_pristine(&self, id: ObjectId) -> bool {
+        let traits = &self.world.predictions.heap.traits[id];
+        !traits.irregular && !traits.slots.iter().any(|slot| matches!(slot, Slot::Value(_) | Slot::AnyKey | Slot::Prototype))
+    }
+
+    /// The first prototype of an instance that has the key, and how. `Err` if the chain is not plain.
+    fn inherited(&self, instance: ObjectId, key: Key, accessor: fn(Name) -> Slot) -> Result<Option<(Slot, FunctionId)>, ()> {
+        let heap = &self.world.predictions.heap;
+        let mut holder = instance;
+        for _ in 0..MAX_CHAIN {
+            holder = match heap.get(holder, Slot::Prototype).map(|guess| (guess.kinds, &guess.objects[..])) {
+                None => return Ok(None),
+                // A constructor's first prototype comes before the one that the program assigns.
+                Some((0, &[only] | &[_, only])) if self.is_real_object(only) => only,
+                _ => return Err(()),
+            };
+            for slot in [accessor(Name::Key(key)), Slot::Value(Name::Key(key))] {
+                if let Some(found) = heap.get(holder, slot) {
+                    let mut functions = found.objects.iter().map(|&object| heap.function_of(object));
+                    let first = functions.next().flatten().filter(|&first| found.kinds == 0 && functions.all(|f| f == Some(first)));
+                    return first.map(|function| Some((slot, function))).ok_or(());
+                }
+            }
+        }
+        Err(())
+    }
+
+    fn resolve_planned(&self, id: ObjectId, plan: &Plan, key: Key, is_store: bool) -> Resolution {
+        if let Some(position) = plan.position(key) {
+            let (test, field) = self.world.layouts.field(plan, position);
+            return Resolution::Arm(test, Access::Field(field));
+        }
+        let heap = &self.world.predictions.heap;
+        let is_own = heap.get(id, Slot::Value(Name::Key(key))).or(heap.get(id, Slot::AnyKey)).is_some();
+        if is_own || matches!(key, Key::String(name) if is_object_method(&self.world.program.strings.text(name))) {
+            return Resolution::Unknown;
+        }
+        let assumption = |kind, function| Access::Inherited(Assumption { root: plan.first_shape, key, kind, function });
+        match self.inherited(id, key, if is_store { Slot::Setter } else { Slot::Getter }) {
+            Ok(Some((Slot::Value(_), _))) if is_store => Resolution::Unknown,
+            Ok(Some((slot, function))) => {
+                let kind = match slot {
+                    Slot::Getter(_) => AssumptionKind::Getter,
+                    Slot::Setter(_) => AssumptionKind::Setter,
+                    _ => AssumptionKind::Method,
+                };
+                Resolution::Arm(plan.shape_test(), assumption(kind, Some(function)))
+            }
+            Ok(None) => {
+                let is_provable = matches!((self.object(id), key), (Object::Literal(..), Key::String(_))) && !is_store;
+                Resolution::Lacks(is_provable.then(|| plan.shape_test()))
+            }
+            Err(()) => Resolution::Unknown,
+        }
+    }
+
+    fn resolve_builtin(&self, id: ObjectId, name: &str) -> Resolution {
+        let exactly = |word: u32| Test::Shape(word, word);
+        let method = |word: u32, prototype: Builtin| match prototype.member(name).filter(|_| self.is_pristine(id)) {
+            Some(size @ (Builtin::MapSize | Builtin::SetSize)) => {
+                Resolution::Arm(exactly(word), Access::Internal(cells::COLLECTION_SIZE, Some(Fuse::Builtin(size))))
+            }
+            Some(builtin) => Resolution::Arm(exactly(word), Access::Builtin(builtin)),
+            None => Resolution::Unknown,
+        };
+        match *self.object(id) {
+            Object::Array(..) if name == "length" && !self.world.predictions.heap.traits[id].irregular => {
+                Resolution::Arm(Test::Layout(layout::DENSE_ARRAY, layout::DENSE_ARRAY), Access::Internal(cells::ARRAY_LENGTH, None))
+            }
+            Object::Typed(element) if name == "length" => {
+                Resolution::Arm(exactly(shape::typed_array(element)), Access::Internal(cells::TYPED_LENGTH, Some(Fuse::TypedArrayLength)))
+            }
+            Object::Array(..) => method(shape::ARRAY, Builtin::ArrayPrototype),
+            Object::Map(_) => method(shape::MAP, Builtin::MapPrototype),
+            Object::Set(_) => method(shape::SET, Builtin::SetPrototype),
+            Object::Closure(function, _) if self.world.predictions.heap.find(&Object::Prototype(function)).is_none() => {
+                method(cells::closure_shape(self.world.program.functions[function].info.kind), Builtin::FunctionPrototype)
+            }
+            _ => Resolution::Unknown,
+        }
+    }
+
+    fn plan_switch(&self, receiver: Value, key: Key, is_store: bool) -> Switch {
+        let (guess, name) = (self.guess(receiver), self.world.program.key_text(key));
+        let name = if matches!(key, Key::String(_)) && !is_store { &*name } else { "" };
+        let mut switch = Switch { arms: Vec::new(), needs_fallback: guess.has(!(kind::NULLISH | kind::STRING)) };
+        let mut lacking = Vec::new();
+        for &id in &guess.objects {
+            let plan = self.plan_of(id);
+            match plan.map_or_else(|| self.resolve_builtin(id, name), |plan| self.resolve_planned(id, plan, key, is_store)) {
+                Resolution::Arm(test, access) => {
+                    let by_shape = matches!(access, Access::Inherited(_));
+                    switch.needs_fallback |= by_shape && !plan.is_some_and(|plan| self.keeps_shape(id, plan));
+                    switch.add(test, access, Guess::object(id));
+                }
+                Resolution::Lacks(test) => lacking.push((id, test.filter(|_| plan.is_some_and(|plan| self.keeps_shape(id, plan))))),
+                Resolution::Unknown => switch.needs_fallback = true,
+            }
+        }
+        if guess.has(kind::STRING) {
+            let access = if name == "length" { Some(Access::StringLength) } else { Builtin::StringPrototype.member(name).map(Access::Builtin) };
+            switch.needs_fallback |= access.is_none();
+            access.into_iter().for_each(|access| switch.add(Test::Type(Type::STRING), access, Guess::of(kind::STRING)));
+        }
+        if !self.usage().expects_a_value() {
+            let has_room = self.usage().tested && switch.arms.len() + lacking.len() <= MAX_ARMS / 2;
+            for (id, test) in lacking {
+                match test.filter(|_| has_room) {
+                    Some(test) => switch.add(test, Access::Absent, Guess::object(id)),
+                    None => switch.needs_fallback = true,
+                }
+            }
+        }
+        switch
+    }
+
+    /// Emits the arms, and then the generic call for whatever they do not cover.
+    fn emit_switch(
+        &mut self,
+        switch: Switch,
+        (call, operands): (Call, &[Value]),
+        mut emit_arm: impl FnMut(&mut Self, &Arm, Value) -> Outcomes,
+    ) -> Outcomes {
+        let mut outcomes = Outcomes::new();
+        for (index, arm) in switch.arms.iter().enumerate() {
+            let is_last = index + 1 == switch.arms.len() && !switch.needs_fallback;
+            let (receiver, otherwise) = self.arm(operands[0], arm.test, is_last);
+            if switch.arms.len() > 1 {
+                self.guesses[receiver] = arm.receivers.clone();
+            }
+            outcomes.extend(emit_arm(self, arm, receiver));
+            match otherwise {
+                Some(path) => self.path = path,
+                None => return outcomes,
+            }
+        }
+        outcomes.extend(self.leave_generic(call, operands));
+        outcomes
+    }
+
+    pub(super) fn get_named(&mut self, operands: &[Value]) -> Option<Outcomes> {
+        let key = self.body.as_constant(operands[1])?.as_key()?;
+        if let Some(value) = self.get_from_builtin(operands[0], key) {
+            return Some(self.only(value));
+        }
+        let switch = Some(self.plan_switch(operands[0], key, false)).filter(Switch::is_worthwhile)?;
+        let method = |arm: &Arm| match arm.access {
+            Access::Inherited(Assumption { kind: AssumptionKind::Method, function, .. }) => Some((function?, arm.receivers.clone())),
+            _ => None,
+        };
+        let methods: Option<Vec<_>> = switch.arms.iter().map(method).collect();
+        let outcomes = self.emit_switch(switch, (Call::GetNamed, operands), |this, arm, receiver| this.read(arm, key, receiver));
+        Some(match methods.filter(|_| outcomes.len() > 1) {
+            Some(methods) => self.remember_dispatch(outcomes, methods),
+            None => outcomes,
+        })
+    }
+
+    /// Lets the call that follows switch on the arm that was taken, rather than test the closure again.
+    fn remember_dispatch(&mut self, outcomes: Outcomes, methods: Vec<(FunctionId, Guess)>) -> Outcomes {
+        let mut targets = Vec::<(FunctionId, Guess)>::new();
+        let mut paths = Vec::new();
+        for (index, (path, closure)) in outcomes.into_iter().enumerate() {
+            let number = methods.get(index).map_or(-1, |(function, receivers)| {
+                let position = targets.iter().position(|target| target.0 == *function).unwrap_or(targets.len());
+                targets.resize(targets.len().max(position + 1), (*function, Guess::default()));
+                targets[position].1.join(receivers);
+                position as i64
+            });
+            paths.push((path, vec![closure, self.int(number)]));
+        }
+        let is_complete = paths.len() == methods.len();
+        let merged = self.merge_lists(paths);
+        self.guesses[merged[0]] = self.predicted_result();
+        if is_complete && targets.len() == 1 {
+            self.closures.insert(merged[0], targets[0].0);
+        } else {
+            self.dispatches.insert(merged[0], super::calls::Dispatch { arm: merged[1], targets, is_complete });
+        }
+        self.only(merged[0])
+    }
+
+    fn read(&mut self, arm: &Arm, key: Key, receiver: Value) -> Outcomes {
+        let value = match arm.access {
+            Access::Field(field) => {
+                let (value, predictions) = (self.load(receiver, field), &self.world.predictions);
+                let stored = arm.receivers.objects.iter().map(|&id| predictions.property(id, Name::Key(key)));
+                self.with_guess(value, stored.fold(Guess::default(), |all, guess| all.or(&guess)))
+            }
+            Access::Internal(field, fuse) => {
+                fuse.into_iter().for_each(|fuse| self.guard_fuse(fuse));
+                let count = self.load(receiver, field);
+                self.with_guess(count, Guess::of(kind::INT32))
+            }
+            Access::StringLength => self.emit_folded(Op::StringLength, &[receiver]),
+            Access::Builtin(builtin) => self.original(builtin),
+            Access::Inherited(assumption) => {
+                let closure = self.assume(assumption);
+                if let (AssumptionKind::Getter, Some(getter)) = (assumption.kind, assumption.function) {
+                    let undefined = self.undefined();
+                    return self.call_function(getter, &[closure, receiver, undefined]);
+                }
+                closure
+            }
+            Access::Absent => {
+                self.guard_fuse(Fuse::ObjectPrototype);
+                self.undefined()
+            }
+            Access::Add(..) => unreachable!("a read adds nothing"),
+        };
+        self.only(value)
+    }
+
+    /// The value of a built-in property, on the assumption that nobody has changed it.
+    pub(super) fn original(&mut self, builtin: Builtin) -> Value {
+        let number = match builtin {
+            Builtin::MathPi => std::f64::consts::PI,
+            Builtin::MathE => std::f64::consts::E,
+            Builtin::MathSqrt2 => std::f64::consts::SQRT_2,
+            Builtin::MathLn2 => std::f64::consts::LN_2,
+            Builtin::NumberMaxSafeInteger => (perry_abi::value::MAX_EXACT_INTEGER - 1) as f64,
+            Builtin::NumberMinSafeInteger => (1 - perry_abi::value::MAX_EXACT_INTEGER) as f64,
+            Builtin::NumberEpsilon => f64::EPSILON,
+            Builtin::NumberMaxValue => f64::MAX,
+            Builtin::NumberPositiveInfinity => f64::INFINITY,
+            Builtin::NumberNegativeInfinity => f64::NEG_INFINITY,
+            _ => {
+                self.guard_fuse(Fuse::Builtin(builtin));
+                return self.constant(Constant::Builtin(builtin));
+            }
+        };
+        // These cannot be changed.
+        self.constant(Constant::number(number))
+    }
+
+    /// The one built-in that a value is predicted to be.
+    pub(super) fn predicted_builtin(&self, guess: &Guess) -> Option<Builtin> {
+        match guess.objects[..] {
+            [only] if !guess.has(!kind::NULLISH) => match self.object(only) {
+                Object::Builtin(path) => builtin_at(path),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    fn get_from_builtin(&mut self, receiver: Value, key: Key) -> Option<Value> {
+        let (guess, Key::String(_)) = (self.guess(receiver), key) else { return None };
+        let known = if let Some(Constant::Builtin(builtin)) = self.body.as_constant(receiver) { Some(builtin) } else { None };
+        let owner = known.or_else(|| self.predicted_builtin(&guess))?;
+        let member = owner.member(&self.world.program.key_text(key)).filter(|member| !matches!(member, Builtin::MapSize | Builtin::SetSize))?;
+        if guess.objects.iter().any(|&id| self.world.predictions.heap.get(id, Slot::Value(Name::Key(key))).is_some()) {
+            return None;
+        }
+        if known.is_none() {
+            self.guard(receiver, Test::Builtin(owner));
+        }
+        Some(self.original(member))
+    }
+
+    pub(super) fn set_named(&mut self, call: Call, operands: &[Value]) -> Option<Outcomes> {
+        let key = self.body.as_constant(operands[1])?.as_key()?;
+        let is_definition = matches!(call, Call::DefineNamed | Call::ReserveNamed);
+        let switch = self.plan_additions(operands[0], key, is_definition).unwrap_or_else(|| match is_definition {
+            true => self.plan_redefinition(operands[0], key),
+            false => self.plan_switch(operands[0], key, true),
+        });
+        let value = operands.get(2).copied().unwrap_or_else(|| self.int(0));
+        let switch = Some(switch).filter(Switch::is_worthwhile)?;
+        Some(self.emit_switch(switch, (call, operands), |this, arm, receiver| this.write(arm.access, receiver, value)))
+    }
+
+    /// For a store that gives instances under construction their next key.
+    fn plan_additions(&self, receiver: Value, key: Key, is_definition: bool) -> Option<Switch> {
+        let (frame, layouts, guess) = (self.frame(), &self.world.layouts, self.guess(receiver));
+        let classes = layouts.additions.get(&(frame.function, frame.inst()?))?;
+        // A method that a constructor calls also runs on finished objects.
+        let in_method = self.world.program.functions[frame.function].info.kind == perry_mir::FunctionKind::Method;
+        let mut switch = if is_definition { Switch::default() } else { self.plan_switch(receiver, key, true) };
+        let later_arms = std::mem::take(&mut switch.arms);
+        switch.needs_fallback = guess.is_weak();
+        for &id in &guess.objects {
+            let plan = match *self.object(id) {
+                Object::Instance(class) if classes.contains(&class) && self.world.heat.is_made_once(class) => self.plan_of(id),
+                _ => None,
+            };
+            let Some((plan, position)) = plan.and_then(|plan| Some((plan, plan.position(key)?))) else {
+                switch.needs_fallback = true;
+                continue;
+            };
+            let (before, (layout, shape)) = (plan.after(position).1, plan.after(position + 1));
+            let needs_assumption = !is_definition && matches!(key, Key::String(_));
+            let assumption = Assumption { root: plan.first_shape, key, kind: AssumptionKind::Addable, function: None };
+            let access = Access::Add(layouts.field(plan, position).1, layout, shape, needs_assumption.then_some(assumption));
+            switch.add(Test::Shape(before, before), access, Guess::object(id));
+        }
+        let is_plain_function = self.world.predictions.heap.find(&Object::Instance(frame.function)).is_none();
+        if in_method || is_plain_function && !is_definition {
+            switch.arms.extend(later_arms);
+        }
+        Some(switch)
+    }
+
+    /// For `{ ...source, key: value }`. Only an exact shape proves that the property has the default attributes.
+    fn plan_redefinition(&self, receiver: Value, key: Key) -> Switch {
+        let guess = self.guess(receiver);
+        let mut switch = Switch { arms: Vec::new(), needs_fallback: guess.is_weak() };
+        for &id in &guess.objects {
+            let plan = self.plan_of(id).filter(|_| matches!(self.object(id), Object::Literal(..)));
+            switch.needs_fallback |= !plan.is_some_and(|plan| self.keeps_shape(id, plan));
+            match plan.and_then(|plan| Some((plan, plan.position(key)?))) {
+                Some((plan, position)) => {
+                    switch.add(plan.shape_test(), Access::Field(self.world.layouts.field(plan, position).1), Guess::object(id));
+                }
+                None => switch.needs_fallback = true,
+            }
+        }
+        switch
+    }
+
+    pub(super) fn fit(&mut self, value: Value, field: Field) -> Value {
+        match type_for(field.storage) {
+            Type::UNKNOWN => value,
+            Type::NUMBER => self.as_stored_number(value),
+            ty => self.guard_type(value, ty),
+        }
+    }
+
+    fn as_stored_number(&mut self, value: Value) -> Value {
+        if self.ty(value).representation() == perry_mir::Representation::Bool { self.guard_type(value, Type::NUMBER) } else { self.as_double(value) }
+    }
+
+    fn write(&mut self, access: Access, receiver: Value, value: Value) -> Outcomes {
+        let undefined = self.undefined();
+        match access {
+            Access::Field(field) => {
+                let value = self.fit(value, field);
+                self.emit(Op::Store(field), &[receiver, value]);
+            }
+            Access::Add(field, layout, shape, assumption) => {
+                assumption.into_iter().for_each(|assumption| _ = self.assume(assumption));
+                let value = self.fit(value, field);
+                self.emit(Op::Store(field), &[receiver, value]);
+                self.emit(Op::SetShape(layout, shape), &[receiver]);
+            }
+            Access::Inherited(assumption @ Assumption { function: Some(setter), .. }) => {
+                let closure = self.assume(assumption);
+                let outcomes = self.call_function(setter, &[closure, receiver, undefined, value]);
+                return outcomes.into_iter().map(|(path, _)| (path, undefined)).collect();
+            }
+            _ => unreachable!("only fields and setters are written"),
+        }
+        self.only(undefined)
+    }
+}
