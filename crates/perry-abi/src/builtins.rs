@@ -92,7 +92,7 @@ pub enum Fuse {
     /// Iterating over an array with the shape `ARRAY` runs only original code, and its iterator has no `return`.
     ArrayIteration,
     /// `Array.prototype` and `Object.prototype` have their original prototypes, and no indexed properties; nor has
-    /// `String.prototype`. So holes read as `undefined`, and can be filled without a search for setters.
+    /// `String.prototype`. Negative integers count as indices here. So holes read as `undefined`, and can be filled without a search for setters.
     NoInheritedElements,
     /// `Array.prototype.constructor` and `Array[Symbol.species]` are original.
     ArraySpecies,

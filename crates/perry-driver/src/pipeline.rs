@@ -1,10 +1,10 @@
 //! The stages of a build, in order.
 
+use crate::graph::{self, Graph};
 use crate::output::Output;
 use crate::{Failure, Options, Stage, backends, link, static_data};
 use anyhow::Context;
 use perry_lir::{Function, Module, Target};
-use rayon::prelude::*;
 use std::io::Write;
 use target_lexicon::Triple;
 
@@ -31,7 +31,17 @@ fn target(options: &Options) -> Result<Target, Failure> {
 }
 
 fn lower(options: &Options) -> Result<Module, Failure> {
-    Err(Failure::Bug(format!("no front end is connected to read {}", options.entry.display())))
+    let Options { verify, specialize, .. } = *options;
+    let focus = options.focus.as_deref();
+    let graph = Graph::load(&options.entry, &graph::Options::default());
+    let graph = graph.map_err(|diagnostics| Failure::Source(diagnostics.to_string()))?;
+    trace(options, Stage::Hir, || Ok(graph.print(focus)))?;
+    if verify {
+        graph.verify().map_err(Failure::Bug)?;
+    }
+    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify }).map_err(Failure::Bug)?;
+    trace(options, Stage::Mir, || Ok(image.print(focus)))?;
+    perry_codegen::lower(&image, &perry_codegen::Options { verify }).map_err(Failure::Bug)
 }
 
 fn finish(module: &Module, target: &Target, runtime: &[u8], output: &Output, options: &Options) -> Result<(), Failure> {
@@ -39,13 +49,7 @@ fn finish(module: &Module, target: &Target, runtime: &[u8], output: &Output, opt
     let in_focus = |function: &&Function| options.focus.as_ref().is_none_or(|name| *name == function.source_name);
     let functions = &module.functions.iter().filter(in_focus).collect::<Vec<_>>();
     trace(options, Stage::Lir, || Ok(functions.iter().map(|at| perry_lir::print(at, symbols) + "\n").collect()))?;
-    if options.verify {
-        module
-            .functions
-            .par_iter()
-            .try_for_each(|function| perry_lir::verify(function, symbols))
-            .map_err(Failure::Bug)?;
-    }
+
     trace(options, Stage::Llvm, || {
         let functions = &functions.iter().copied().filter(|function| function.hot).collect::<Vec<_>>();
         let unit = perry_llvm::Unit { functions, symbols, target, verify: options.verify };

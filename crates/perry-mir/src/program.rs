@@ -30,6 +30,13 @@ pub struct Program {
     pub library: Vec<FunctionId>,
 }
 
+impl Program {
+    /// Whether a function is one of the library's, or a helper of theirs.
+    pub fn is_library(&self, function: FunctionId) -> bool {
+        self.library.first().is_some_and(|&first| self.functions[first].info.file == self.functions[function].info.file)
+    }
+}
+
 pub struct Function {
     pub info: FunctionInfo,
     pub body: Body,

@@ -1,7 +1,9 @@
 //! The cells that compiled code makes and reads, in terms of MIR.
 
 use perry_abi::cell::{Header, Tag, array, collection, function, layout, shape, typed_array};
-use perry_mir::{Allocation, Body, Constant, Field, FunctionId, FunctionKind, Op, Place, Program, ScopeId, Storage, Type, Value};
+use perry_mir::{
+    Allocation, Body, Constant, Field, FunctionId, FunctionKind, Op, Place, Program, ScopeId, Storage, Type, Value,
+};
 use std::sync::Arc;
 
 const fn field(offset: u32, storage: Storage, place: Place) -> Field {

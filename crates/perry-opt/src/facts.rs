@@ -96,7 +96,9 @@ fn closed_bindings(program: &Program) -> FxHashMap<Place, Binding> {
                     .filter(|&(_, &value)| body.as_constant(value) != Some(Constant::Empty))
                     .for_each(|(slot, &value)| note(Place::Slot(scope, slot), value)),
                 Op::Test(Test::Type(Type::EMPTY)) => unsettled.extend(body.nodes[node.operands[0]].op.reads()),
-                Op::NewClosure(inner) if program.functions[inner].info.kind == perry_mir::FunctionKind::CoroutineBody => {
+                Op::NewClosure(inner)
+                    if program.functions[inner].info.kind == perry_mir::FunctionKind::CoroutineBody =>
+                {
                     // One store to a coroutine's frame may run many times.
                     if let Op::NewEnvironment(scope) = body.nodes[node.operands[0]].op {
                         frames.insert(scope);

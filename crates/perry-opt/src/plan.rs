@@ -9,8 +9,8 @@ use crate::{World, generic, passes};
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use indexmap::IndexSet;
 use perry_mir::{
-    AssumptionInfo, Block, Body, Convention, FunctionId, Heat, Image, InstanceInfo, Op, Point, Program, Terminator, Unit,
-    UnitId, VariableId, VariableInfo, verify_body,
+    AssumptionInfo, Block, Body, Convention, FunctionId, Heat, Image, InstanceInfo, Op, Point, Program, Terminator,
+    Unit, UnitId, VariableId, VariableInfo, verify_body,
 };
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -31,8 +31,10 @@ pub fn provisional_unit(function: FunctionId, entry: Entry) -> UnitId {
 impl World<'_> {
     pub fn is_specializable(&self, function: FunctionId) -> bool {
         let repeats = self.heat.peak(&self.facts, function) > 0
-            || self.heat.callees[function].iter().any(|(callee, _)| self.program.library.contains(callee));
-        repeats && !self.predictions.contexts_of[function].is_empty() && self.facts.functions[function].size <= MAX_SPECIALIZED_SIZE
+            || self.heat.callees[function].iter().any(|(callee, _)| self.program.is_library(*callee));
+        repeats
+            && !self.predictions.contexts_of[function].is_empty()
+            && self.facts.functions[function].size <= MAX_SPECIALIZED_SIZE
     }
 
     fn verified(&self, function: FunctionId, stage: &str, body: &Body) -> Result<(), String> {
@@ -86,7 +88,8 @@ pub fn build_units(world: &World) -> Result<Units, String> {
         units.resumes[function] = Some(units.units.push(unit));
     }
 
-    let plain: Vec<_> = reachable_functions(world).into_iter().filter(|&function| units.entries[function].is_none()).collect();
+    let plain: Vec<_> =
+        reachable_functions(world).into_iter().filter(|&function| units.entries[function].is_none()).collect();
     let plain = plain.into_par_iter().map(|function| {
         let body = generic::finish(world, world.program.functions[function].body.clone());
         // With no prediction that it runs, or only inlined elsewhere, it is likely never to be called.
@@ -110,10 +113,11 @@ pub fn build_units(world: &World) -> Result<Units, String> {
 /// Starts from what is called from outside, and follows the calls that each new body has left.
 fn specialize_all(world: &World) -> Result<BTreeMap<(FunctionId, Entry), Specialized>, String> {
     let predictions = &world.predictions;
-    let mut wanted: Vec<_> = predictions.contexts.values().filter(|c| c.called_indirectly).map(|c| c.function).collect();
+    let mut wanted: Vec<_> =
+        predictions.contexts.values().filter(|c| c.called_indirectly).map(|c| c.function).collect();
     // An exit in a caller must not leave a whole loop to generic code.
     let has_loops = |function: &FunctionId| !world.facts.functions[*function].loops.all.is_empty();
-    wanted.extend(world.program.functions.keys().filter(has_loops).filter(|f| !world.program.library.contains(f)));
+    wanted.extend(world.program.functions.keys().filter(has_loops).filter(|f| !world.program.is_library(*f)));
     let mut wanted: Vec<_> = wanted.into_iter().map(|function| (function, Entry::Generic)).collect();
     let mut seen = BTreeSet::new();
     let mut built = BTreeMap::new();
@@ -151,7 +155,8 @@ fn reachable_functions(world: &World) -> BTreeSet<FunctionId> {
     while let Some(function) = pending.pop() {
         if reached.insert(function) {
             let nodes = program.functions[function].body.nodes.values();
-            pending.extend(nodes.filter_map(|node| if let Op::NewClosure(inner) = node.op { Some(inner) } else { None }));
+            pending
+                .extend(nodes.filter_map(|node| if let Op::NewClosure(inner) = node.op { Some(inner) } else { None }));
         }
     }
     reached
@@ -215,6 +220,15 @@ impl Units {
             instances[function] = InstanceInfo { capacity: plan.capacity as u8, root_shape: plan.after(0).1 };
         }
         let Self { units, entries, resumes, .. } = self;
-        Image { program, units, entries, resumes, instances, layouts: layouts.infos, shapes: layouts.shapes, assumptions }
+        Image {
+            program,
+            units,
+            entries,
+            resumes,
+            instances,
+            layouts: layouts.infos,
+            shapes: layouts.shapes,
+            assumptions,
+        }
     }
 }

@@ -23,6 +23,10 @@ macro_rules! for_each_runtime_call {
             specialized {
                 /// A dense array of holes. The length is below 2^24.
                 NewArrayOfLength: allocates new_array_of_length(length: Int) -> Value;
+                /// Calls a function on the elements of a dense array, whose holes read as `undefined`.
+                ApplyArray: user apply_array(callee: Value, this: Value, arguments: Value) -> Value;
+                /// Reads from the object that `new_arguments` would make.
+                GetArgument: user get_argument(values: Value, key: Value, callee: Value) -> Value;
             }
             errors {
                 /// Throws a new error of an `ErrorKind`.

@@ -14,7 +14,9 @@ impl Lowerer<'_> {
             IntOp::Add => self.b.binary(BinaryOp::AddExact, left, right),
             IntOp::Subtract => self.b.binary(BinaryOp::SubtractExact, left, right),
             IntOp::Multiply => self.multiply(left, right, checks, node),
-            IntOp::TruncatedDivide | IntOp::FlooredDivide | IntOp::Remainder => self.divide(op, left, right, checks, node),
+            IntOp::TruncatedDivide | IntOp::FlooredDivide | IntOp::Remainder => {
+                self.divide(op, left, right, checks, node)
+            }
             IntOp::Abs => {
                 let zero = self.b.word(0);
                 let negated = self.b.binary(BinaryOp::SubtractExact, zero, left);
@@ -44,7 +46,8 @@ impl Lowerer<'_> {
 
     fn multiply(&mut self, left: Value, right: Value, checks: IntChecks, node: &Node) -> Value {
         if checks.wraps {
-            let (wraps, exit) = (self.b.emit(Type::Bool, Op::Overflows(BinaryOp::Multiply, left, right)), self.exit_of(node));
+            let (wraps, exit) =
+                (self.b.emit(Type::Bool, Op::Overflows(BinaryOp::Multiply, left, right)), self.exit_of(node));
             self.b.leave_if(wraps, exit);
         }
         let product = self.b.binary(BinaryOp::MultiplyExact, left, right);
@@ -139,7 +142,8 @@ impl Lowerer<'_> {
 
     fn extreme(&mut self, min: bool, left: Value, right: Value) -> Value {
         let (unordered, done) = (self.b.cold_block(), self.b.join(Type::F64));
-        let (less, greater) = (self.b.compare(Condition::Less, left, right), self.b.compare(Condition::Less, right, left));
+        let (less, greater) =
+            (self.b.compare(Condition::Less, left, right), self.b.compare(Condition::Less, right, left));
         let differ = self.b.binary(BinaryOp::Or, less, greater);
         self.b.require(differ, unordered);
         let chosen = self.b.select(if min { less } else { greater }, left, right);

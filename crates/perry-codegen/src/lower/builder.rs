@@ -21,7 +21,10 @@ pub fn indexed(base: Value, offset: u32, index: Value, scale: u32) -> Address {
 impl Builder {
     pub fn new(symbol: Symbol, source_name: String, hot: bool) -> Self {
         let blocks = [BlockData::default()].into_iter().collect();
-        Self { function: Function { symbol, source_name, hot, blocks, values: Default::default() }, current: Function::ENTRY }
+        Self {
+            function: Function { symbol, source_name, hot, blocks, values: Default::default() },
+            current: Function::ENTRY,
+        }
     }
 
     pub fn ty(&self, value: Value) -> Type {

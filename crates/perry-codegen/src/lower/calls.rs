@@ -78,7 +78,12 @@ impl Lowerer<'_> {
 
     /// Calls with MIR operands, checks the status, and gives the result as MIR holds it. `cache` is an offset into
     /// the isolate.
-    pub(super) fn call_runtime_with(&mut self, call: RuntimeCall, operands: &[mir::Value], cache: Option<u32>) -> Value {
+    pub(super) fn call_runtime_with(
+        &mut self,
+        call: RuntimeCall,
+        operands: &[mir::Value],
+        cache: Option<u32>,
+    ) -> Value {
         let signature = call.signature();
         let mut rest = operands.iter().copied();
         let mut arguments = Vec::new();
@@ -87,7 +92,9 @@ impl Lowerer<'_> {
             arguments.push(match kind {
                 Kind::Int => self.int(next()),
                 Kind::Double => self.double(next()),
-                Kind::Cache => self.b.emit(Type::Pointer, Op::Offset(at(self.isolate, cache.expect("it uses a cache")))),
+                Kind::Cache => {
+                    self.b.emit(Type::Pointer, Op::Offset(at(self.isolate, cache.expect("it uses a cache"))))
+                }
                 Kind::Values => {
                     let values: Vec<_> = rest.by_ref().map(|operand| self.tagged(operand)).collect();
                     self.store_outgoing(&values);

@@ -64,7 +64,8 @@ impl<'a> Lowerer<'a> {
         let block = self.b.cold_block();
         let descriptor = self.b.parameter(block, Type::I64);
         self.in_block(block, |this| {
-            let (callee, arguments) = (this.runtime_callee(RuntimeCall::Exit), [this.isolate, this.frame.top, descriptor]);
+            let (callee, arguments) =
+                (this.runtime_callee(RuntimeCall::Exit), [this.isolate, this.frame.top, descriptor]);
             let result = this.call(callee, &arguments, Type::Tagged, CallEffects::Collects);
             if let [others @ .., last] = this.reentries() {
                 let finished = this.b.cold_block();

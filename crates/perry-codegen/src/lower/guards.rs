@@ -73,7 +73,8 @@ impl Lowerer<'_> {
                 self.b.compare(Condition::Equal, boxed, expected)
             }
             Test::Intact(fuse) => {
-                let (address, region) = (at(self.isolate, isolate::FUSES + fuse.index() as u32), self.region(Place::World));
+                let (address, region) =
+                    (at(self.isolate, isolate::FUSES + fuse.index() as u32), self.region(Place::World));
                 let blown = self.b.load_narrow(Machine::I32, Memory::U8, address, region);
                 self.b.equals(blown, 0)
             }
@@ -125,7 +126,8 @@ impl Lowerer<'_> {
             let merged = self.b.binary_with(BinaryOp::And, boxed, !value::NULLISH_BIT);
             conditions.push(self.b.equals(merged, value::NULL));
         } else if sought.may_be(Type::NULLISH) {
-            conditions.push(self.b.equals(boxed, if sought.may_be(Type::NULL) { value::NULL } else { value::UNDEFINED }));
+            conditions
+                .push(self.b.equals(boxed, if sought.may_be(Type::NULL) { value::NULL } else { value::UNDEFINED }));
         }
         if sought.may_be(Type::EMPTY) {
             conditions.push(self.b.equals(boxed, value::EMPTY));

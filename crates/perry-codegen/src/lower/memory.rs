@@ -178,7 +178,8 @@ impl Lowerer<'_> {
                 return Some(self.b.zero_extend(shape));
             }
             mir::Op::SetShape(layout, shape) => {
-                let (layout, shape) = (self.b.constant(Type::I32, layout.into()), self.b.constant(Type::I32, shape.into()));
+                let (layout, shape) =
+                    (self.b.constant(Type::I32, layout.into()), self.b.constant(Type::I32, shape.into()));
                 self.set_shape(base, layout, shape);
                 return None;
             }
@@ -194,7 +195,9 @@ impl Lowerer<'_> {
                 self.b.store_narrow(memory_of(element), address, region, number);
                 return None;
             }
-            mir::Op::LoadTyped(element) => self.b.load_narrow(super::machine_type(node.ty), memory_of(element), address, region),
+            mir::Op::LoadTyped(element) => {
+                self.b.load_narrow(super::machine_type(node.ty), memory_of(element), address, region)
+            }
             mir::Op::Load(field) if field.storage == Storage::Int32 => {
                 let boxed = self.b.load(Type::I64, address, region);
                 self.unbox_int32(boxed)

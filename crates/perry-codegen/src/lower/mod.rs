@@ -92,7 +92,11 @@ pub fn lower_unit(image: &Image, statics: &Statics, id: UnitId) -> Lowered {
     };
     lowerer.lower_body();
     lowerer.finish_frame();
-    Lowered { function: lowerer.b.function, exits: lowerer.exits.descriptors, sites: lowerer.sites.into_iter().collect() }
+    Lowered {
+        function: lowerer.b.function,
+        exits: lowerer.exits.descriptors,
+        sites: lowerer.sites.into_iter().collect(),
+    }
 }
 
 fn machine_type(ty: mir::Type) -> Type {

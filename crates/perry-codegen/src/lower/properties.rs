@@ -17,7 +17,14 @@ pub fn has_fast_path(call: Call) -> bool {
 
 impl Lowerer<'_> {
     /// Ends in `done` with the result, or in `slow`. `cache` is an offset into the isolate.
-    pub(super) fn property_fast_path(&mut self, call: Call, operands: &[mir::Value], cache: u32, done: Block, slow: Block) {
+    pub(super) fn property_fast_path(
+        &mut self,
+        call: Call,
+        operands: &[mir::Value],
+        cache: u32,
+        done: Block,
+        slow: Block,
+    ) {
         let result = match call {
             Call::GetNamed => return self.get_named(operands, cache, done, slow),
             Call::GetGlobal => {
@@ -129,7 +136,8 @@ impl Lowerer<'_> {
         let layout = self.layout_of(array);
         let is_dense = self.b.equals(layout, layout::DENSE_ARRAY.into());
         self.b.require(is_dense, other);
-        let [length, elements, element] = [Place::ArrayLength, Place::ArrayElements, Place::Element].map(|p| self.region(p));
+        let [length, elements, element] =
+            [Place::ArrayLength, Place::ArrayElements, Place::Element].map(|p| self.region(p));
         let length = self.b.load(Type::I64, at(array, array::LENGTH), length);
         let in_bounds = self.b.compare(Condition::UnsignedLess, index, length);
         self.b.require(in_bounds, other);

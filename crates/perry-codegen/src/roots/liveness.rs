@@ -15,7 +15,10 @@ pub struct Liveness {
 }
 
 pub fn terminator_uses(terminator: &Terminator) -> impl Iterator<Item = Value> {
-    terminator.operand().into_iter().chain(terminator.edges().into_iter().flat_map(|edge| edge.arguments.iter().copied()))
+    terminator
+        .operand()
+        .into_iter()
+        .chain(terminator.edges().into_iter().flat_map(|edge| edge.arguments.iter().copied()))
 }
 
 impl Liveness {
@@ -51,7 +54,11 @@ impl Liveness {
 }
 
 /// One value at a time, walking up from each use, so that the work is the size of the answer.
-pub fn live_in(function: &Function, order: &[Block], tracked: &SecondaryMap<Value, bool>) -> SecondaryMap<Block, Vec<Value>> {
+pub fn live_in(
+    function: &Function,
+    order: &[Block],
+    tracked: &SecondaryMap<Value, bool>,
+) -> SecondaryMap<Block, Vec<Value>> {
     let mut home = SecondaryMap::<Value, Option<Block>>::new();
     let mut predecessors = SecondaryMap::<Block, SmallVec<[Block; 2]>>::new();
     let mut uses = Vec::new();

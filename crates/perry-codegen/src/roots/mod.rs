@@ -38,7 +38,13 @@ pub fn assign(function: &mut Function, frame: Value, policy: Policy) -> u32 {
     assign_for(function, &order, &pointers, frame, policy)
 }
 
-fn assign_for(function: &mut Function, order: &[Block], pointers: &SecondaryMap<Value, bool>, frame: Value, policy: Policy) -> u32 {
+fn assign_for(
+    function: &mut Function,
+    order: &[Block],
+    pointers: &SecondaryMap<Value, bool>,
+    frame: Value,
+    policy: Policy,
+) -> u32 {
     let liveness = Liveness::new(function, order, pointers);
     let mut planner = Planner {
         frame,
@@ -140,7 +146,8 @@ impl Planner {
             let frame = self.frame;
             let mut insts = Vec::with_capacity(steps.len());
             for step in steps {
-                let spill = |value, slot: u32| Inst { result: None, op: Op::Spill { frame, offset: slot * WORD, value } };
+                let spill =
+                    |value, slot: u32| Inst { result: None, op: Op::Spill { frame, offset: slot * WORD, value } };
                 match step {
                     Step::Original => insts.extend(original.next()),
                     Step::Spill(value, slot) => insts.push(spill(value, slot)),
@@ -190,7 +197,14 @@ impl Planner {
         }
     }
 
-    fn surround_call(&mut self, block: Block, call: usize, locally: bool, state: &mut State, emit: &mut impl FnMut(Step)) {
+    fn surround_call(
+        &mut self,
+        block: Block,
+        call: usize,
+        locally: bool,
+        state: &mut State,
+        emit: &mut impl FnMut(Step),
+    ) {
         let live = &self.liveness.across_calls[block][call];
         let (residents, passing): (Vec<Value>, Vec<Value>) = live.iter().partition(|&&value| self.resident[value]);
         let saved: Vec<_> = passing.into_iter().zip(self.first_temporary..).collect();

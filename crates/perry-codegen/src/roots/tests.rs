@@ -24,7 +24,10 @@ fn across_a_collection(cold: bool, argument: impl Fn(Value, Value) -> Value, der
         parameters: vec![merged],
         insts: vec![
             Inst { result: Some(interior), op: Op::Offset(Address { base: merged, index: None, offset: 8 }) },
-            Inst { result: None, op: Op::Call { callee, arguments: Default::default(), effects: CallEffects::Collects, site: 0 } },
+            Inst {
+                result: None,
+                op: Op::Call { callee, arguments: Default::default(), effects: CallEffects::Collects, site: 0 },
+            },
         ],
         terminator: Terminator::Return(if derive { interior } else { merged }),
         cold,

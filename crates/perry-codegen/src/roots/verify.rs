@@ -40,7 +40,12 @@ pub fn verify(function: &Function) -> Result<(), String> {
             let mut next = State {
                 current: state.current.iter().copied().filter(is_live).collect(),
                 outdated: state.outdated.iter().copied().filter(is_live).collect(),
-                slots: state.slots.iter().map(|(&at, &value)| (at, value)).filter(|(_, value)| is_live(value)).collect(),
+                slots: state
+                    .slots
+                    .iter()
+                    .map(|(&at, &value)| (at, value))
+                    .filter(|(_, value)| is_live(value))
+                    .collect(),
             };
             let pointers = edge.arguments.iter().zip(parameters).filter(|(from, _)| state.current.contains(from));
             next.current.extend(pointers.map(|(_, &parameter)| parameter));

@@ -17,8 +17,12 @@ pub struct StringTable {
 impl StringTable {
     /// Holds the strings that the image's code and tables mention.
     pub fn new(image: &Image) -> Self {
-        let mut table =
-            Self { cells: Blob::default(), by_text: FxHashMap::default(), by_id: SecondaryMap::new(), atoms: Vec::new() };
+        let mut table = Self {
+            cells: Blob::default(),
+            by_text: FxHashMap::default(),
+            by_id: SecondaryMap::new(),
+            atoms: Vec::new(),
+        };
         for unit in 0..256 {
             table.add(&[unit]);
         }

@@ -20,10 +20,10 @@ macro_rules! append {
 /// The `Program`, followed by its tables.
 pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<Site>) -> Blob {
     let mut blob = Blob::default();
-    append!(blob, Program {
-        variable_count: image.program.variables.len() as u64,
-        cache_count: u64::from(statics.cache_count),
-    });
+    append!(
+        blob,
+        Program { variable_count: image.program.variables.len() as u64, cache_count: u64::from(statics.cache_count) }
+    );
     blob.set_address(offset_of!(Program, main), statics.record(image.program.main));
     blob.set_address(offset_of!(Program, strings), statics.characters());
     let start_table = |blob: &mut Blob, field: usize, len: usize| {
@@ -37,13 +37,16 @@ pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<
 
     start_table(&mut blob, offset_of!(Program, layouts), image.layouts.len());
     for layout in &image.layouts {
-        let start = append!(blob, LayoutInfo {
-            raw_words: layout.raw_words,
-            parent: layout.parent,
-            last_descendant: layout.last_descendant,
-            key_count: layout.key_count,
-            kind: layout.kind as u8,
-        });
+        let start = append!(
+            blob,
+            LayoutInfo {
+                raw_words: layout.raw_words,
+                parent: layout.parent,
+                last_descendant: layout.last_descendant,
+                key_count: layout.key_count,
+                kind: layout.kind as u8,
+            }
+        );
         if let Some(key) = layout.key {
             blob.set_address(start + offset_of!(LayoutInfo, key), statics.key(key));
         }
@@ -56,11 +59,14 @@ pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<
 
     start_table(&mut blob, offset_of!(Program, assumptions), image.assumptions.len());
     for assumption in &image.assumptions {
-        let start = append!(blob, Assumption {
-            root: assumption.root,
-            variable: assumption.variable.index() as u32,
-            kind: assumption.kind as u8,
-        });
+        let start = append!(
+            blob,
+            Assumption {
+                root: assumption.root,
+                variable: assumption.variable.index() as u32,
+                kind: assumption.kind as u8,
+            }
+        );
         blob.set_address(start + offset_of!(Assumption, key), statics.key(assumption.key));
         if let Some(function) = assumption.function {
             blob.set_address(start + offset_of!(Assumption, record), statics.record(function));
@@ -72,7 +78,10 @@ pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<
 
     start_table(&mut blob, offset_of!(Program, sites), sites.len());
     for Site { function_name, file, line, column, inlined_at } in sites {
-        append!(blob, Site { function_name: function_name, file: file, line: line, column: column, inlined_at: inlined_at });
+        append!(
+            blob,
+            Site { function_name: function_name, file: file, line: line, column: column, inlined_at: inlined_at }
+        );
     }
     blob
 }
@@ -95,12 +104,15 @@ pub fn records(image: &Image, statics: &Statics, text_symbol: Symbol) -> (Blob, 
     let mut file_offsets = SecondaryMap::<FileId, Option<u32>>::new();
     for function in functions_with_records(image) {
         let (info, instance) = (&program.functions[function].info, image.instances[function]);
-        let start = append!(blob, FunctionRecord {
-            length: info.length,
-            flags: flags(info),
-            instance_capacity: instance.capacity,
-            instance_shape: instance.root_shape,
-        });
+        let start = append!(
+            blob,
+            FunctionRecord {
+                length: info.length,
+                flags: flags(info),
+                instance_capacity: instance.capacity,
+                instance_shape: instance.root_shape,
+            }
+        );
         let entry = image.entries[function].expect("a function with a record has an entry");
         blob.set_address(start + offset_of!(FunctionRecord, entry), (statics.unit(entry).code, 0));
         let name = wtf8(program.strings.units(info.name));

@@ -55,10 +55,14 @@ impl State {
     fn step(&mut self, body: &Body, inst: Value, is_certain: impl Fn() -> bool) -> Option<Value> {
         let node = &body.nodes[inst];
         let target = || (node.operands[0], node.operands[1]);
-        let pending = |this: &Self| this.pending.iter().position(|&definition| body.nodes[definition].operands[..2] == node.operands[..2]);
+        let pending = |this: &Self| {
+            this.pending.iter().position(|&definition| body.nodes[definition].operands[..2] == node.operands[..2])
+        };
         let stores_this = node.operands.get(2).is_some_and(|&value| Some(value) == self.fresh);
         match node.op {
-            Op::Runtime(Call::DefineNamed) if !stores_this && self.defined.first().is_none_or(|first| first.0 == target().0) => {
+            Op::Runtime(Call::DefineNamed)
+                if !stores_this && self.defined.first().is_none_or(|first| first.0 == target().0) =>
+            {
                 self.defined.push(target());
                 if body.as_constant(node.operands[2]) == Some(Constant::Undefined) {
                     self.pending.push(inst);

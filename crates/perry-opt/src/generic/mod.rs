@@ -1,5 +1,6 @@
 //! Generic code: tidied before analysis, and finished for code generation.
 
+mod arguments;
 mod fields;
 mod resume;
 
@@ -20,9 +21,11 @@ use rustc_hash::FxHashSet;
 /// After this, generic bodies never change, so exits can name places in them.
 pub fn prepare(program: &mut Program) {
     limit_literal_layouts(program);
+    let length = program.strings.find("length");
     let functions: Vec<_> = program.functions.values_mut().collect();
     functions.into_par_iter().for_each(|function| {
         passes::simplify_generic(&mut function.body);
+        arguments::avoid_arguments_object(&mut function.body, length);
         fields::reserve_fields(function);
     });
 }

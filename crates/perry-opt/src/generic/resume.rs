@@ -11,7 +11,12 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
 /// `reentries` are the loop headers at which the body may hand back, in the specialised body's numbering.
-pub fn build_resume(world: &World, function: FunctionId, points: &BTreeSet<Point>, reentries: &[Block]) -> (Body, Convention) {
+pub fn build_resume(
+    world: &World,
+    function: FunctionId,
+    points: &BTreeSet<Point>,
+    reentries: &[Block],
+) -> (Body, Convention) {
     let (generic, facts) = (&world.program.functions[function].body, &world.facts.functions[function]);
     let mut slots = FxHashMap::default();
     for point in points {
@@ -62,8 +67,13 @@ fn split(body: &mut Body, block: Block, index: usize) -> Block {
 /// A block that carries on as if the call before `index` had just finished, with the status in its result's slot.
 fn receive_result(body: &mut Body, block: Block, index: usize, results: &mut Vec<Value>) -> Block {
     let call = body.blocks[block].insts[index - 1];
-    let is_caught = index == body.blocks[block].insts.len() && matches!(body.blocks[block].terminator, Terminator::Catch { .. });
-    let terminator = if is_caught { body.blocks[block].terminator.clone() } else { Terminator::Jump(split(body, block, index).into()) };
+    let is_caught =
+        index == body.blocks[block].insts.len() && matches!(body.blocks[block].terminator, Terminator::Catch { .. });
+    let terminator = if is_caught {
+        body.blocks[block].terminator.clone()
+    } else {
+        Terminator::Jump(split(body, block, index).into())
+    };
     let receiver = body.add_block();
     results.push(body.append(receiver, Op::Propagate, &[call], body.nodes[call].position));
     body.blocks[receiver].terminator = terminator;
@@ -73,7 +83,8 @@ fn receive_result(body: &mut Body, block: Block, index: usize, results: &mut Vec
 /// An entry at the header itself is past this check, so a guard that always fails still makes progress.
 fn offer_reentry(body: &mut Body, header: Block, number: u32, may_reenter: Value, live: &[Value]) {
     let (rest, leave) = (split(body, header, 0), body.add_block());
-    body.blocks[header].terminator = Terminator::Branch { condition: may_reenter, then: leave.into(), otherwise: rest.into() };
+    body.blocks[header].terminator =
+        Terminator::Branch { condition: may_reenter, then: leave.into(), otherwise: rest.into() };
     let status = body.append(leave, Op::Reenter(number), live, 0);
     body.blocks[leave].terminator = Terminator::Return(status);
 }
@@ -111,7 +122,10 @@ fn demote(body: &mut Body, slots: &FxHashMap<Value, u32>, statuses: &[Value]) {
                 store(body, block, inst);
             }
         }
-        if let Terminator::Branch { condition: value, .. } | Terminator::Switch { value, .. } | Terminator::Return(value) = &mut terminator {
+        if let Terminator::Branch { condition: value, .. }
+        | Terminator::Switch { value, .. }
+        | Terminator::Return(value) = &mut terminator
+        {
             *value = load(body, block, *value, false);
         }
         // Each edge gets a block for its own loads, and the normal edge of a caught instruction stores its result.

@@ -57,7 +57,8 @@ impl Tracer<'_> {
         let this = aliases_of_this(body, facts, is_derived);
         let stored_key = |inst: Value| {
             let node = &body.nodes[inst];
-            let Op::Runtime(Call::DefineNamed | Call::ReserveNamed | Call::SetNamed | Call::SetNamedSloppy) = node.op else {
+            let Op::Runtime(Call::DefineNamed | Call::ReserveNamed | Call::SetNamed | Call::SetNamedSloppy) = node.op
+            else {
                 return None;
             };
             body.as_constant(node.operands[1])?.as_key().filter(|_| this.contains(&node.operands[0]))
@@ -78,12 +79,15 @@ impl Tracer<'_> {
                     self.birth.family = function;
                 }
                 self.birth.keys.push(key);
-                let first_sites = first_blocks.iter().filter_map(|&b| sites.iter().find(|&&s| facts.block_of[s] == Some(b)));
+                let first_sites =
+                    first_blocks.iter().filter_map(|&b| sites.iter().find(|&&s| facts.block_of[s] == Some(b)));
                 self.birth.additions.extend(first_sites.map(|&site| (function, site)));
             } else if passes_this(body, inst, &this, is_derived) {
                 let unavoidable = first_of(body, &blocks_of(&[inst]), &this).1;
                 let callees = self.callees(function, inst);
-                callees.iter().try_for_each(|&callee| self.follow(callee, always && unavoidable && callees.len() == 1))?;
+                callees
+                    .iter()
+                    .try_for_each(|&callee| self.follow(callee, always && unavoidable && callees.len() == 1))?;
             }
         }
         self.active.pop();
@@ -108,7 +112,8 @@ impl Tracer<'_> {
 
     fn has_setter(&self, key: Key) -> bool {
         let heap = &self.predictions.heap;
-        let chain = std::iter::successors(self.instance, |&object| heap.get(object, Slot::Prototype)?.objects.first().copied());
+        let chain =
+            std::iter::successors(self.instance, |&object| heap.get(object, Slot::Prototype)?.objects.first().copied());
         chain.take(MAX_CALL_DEPTH * 2).any(|object| heap.get(object, Slot::Setter(Name::Key(key))).is_some())
     }
 }
@@ -131,11 +136,15 @@ fn aliases_of_this(body: &Body, facts: &FunctionFacts, is_derived: bool) -> FxHa
     for value in facts.values(body) {
         let node = &body.nodes[value];
         let is_alias = match node.op {
-            Op::CheckInitialized(_) | Op::Hint(_) | Op::Runtime(Call::ToReceiver) => aliases.contains(&node.operands[0]),
+            Op::CheckInitialized(_) | Op::Hint(_) | Op::Runtime(Call::ToReceiver) => {
+                aliases.contains(&node.operands[0])
+            }
             Op::ConstructResult => is_derived && is_super_call(body, node.operands[0]),
             Op::Parameter => facts.incoming[value].iter().any(|argument| aliases.contains(argument)),
             Op::LoadSlot(scope, slot) => places.contains(&Place::Slot(scope, slot)),
-            Op::StoreSlot(scope, slot) if aliases.contains(&node.operands[1]) => !places.insert(Place::Slot(scope, slot)),
+            Op::StoreSlot(scope, slot) if aliases.contains(&node.operands[1]) => {
+                !places.insert(Place::Slot(scope, slot))
+            }
             Op::NewEnvironment(scope) => {
                 let slots = (0..).zip(&node.operands).filter(|(_, operand)| aliases.contains(operand));
                 places.extend(slots.map(|(slot, _)| Place::Slot(scope, slot)));

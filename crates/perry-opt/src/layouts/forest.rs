@@ -40,7 +40,12 @@ impl Forest {
 
     /// Gives the nodes from the root on. With `join_kinds`, paths that agree on a key share its node, as the classes of
     /// a family must for their common methods to guard once.
-    pub fn add_path(&mut self, root: usize, slots: impl Iterator<Item = (Key, SlotKind)>, join_kinds: bool) -> Vec<usize> {
+    pub fn add_path(
+        &mut self,
+        root: usize,
+        slots: impl Iterator<Item = (Key, SlotKind)>,
+        join_kinds: bool,
+    ) -> Vec<usize> {
         let mut path = vec![root];
         for (key, kind) in slots {
             let parent = path[path.len() - 1];
@@ -69,7 +74,10 @@ impl Forest {
         let (index, Node { key, kind, children }) = (infos.len(), &self.nodes[node]);
         let (key_count, raw_words) = parent.map_or((0, 0), |parent| {
             let LayoutInfo { key_count, raw_words, .. } = infos[parent];
-            (key_count + 1, raw_words | u64::from(*kind == SlotKind::Double) << (object::FIXED_WORDS + u32::from(key_count)))
+            (
+                key_count + 1,
+                raw_words | u64::from(*kind == SlotKind::Double) << (object::FIXED_WORDS + u32::from(key_count)),
+            )
         });
         ids[node] = id_of(index);
         let parent = id_of(parent.unwrap_or(index));

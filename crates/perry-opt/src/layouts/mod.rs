@@ -10,7 +10,9 @@ use forest::Forest;
 use indexmap::IndexMap;
 use perry_abi::cell::{WORD, layout, object, shape};
 use perry_abi::program::SlotKind;
-use perry_mir::{Field, FunctionId, FunctionKind, Key, LayoutInfo, Op, Place, Program, ShapeInfo, Storage, StringId, Test, Value};
+use perry_mir::{
+    Field, FunctionId, FunctionKind, Key, LayoutInfo, Op, Place, Program, ShapeInfo, Storage, StringId, Test, Value,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 
@@ -79,7 +81,8 @@ impl Demand {
             };
             *kind = Some(kind.map_or(wanted, |earlier| forest::join(earlier, wanted)));
         }
-        let is_extra = |slot: &&Slot| matches!(slot, Slot::Value(name) if !matches!(name, Name::Key(key) if keys.contains(key)));
+        let is_extra =
+            |slot: &&Slot| matches!(slot, Slot::Value(name) if !matches!(name, Name::Key(key) if keys.contains(key)));
         self.spare = self.spare.max(predictions.heap.traits[object].slots.iter().filter(is_extra).count());
     }
 
@@ -173,7 +176,11 @@ impl Layouts {
             SlotKind::Int32 => Storage::Int32,
             SlotKind::Double => Storage::Double,
         };
-        let field = Field { offset: object::SLOTS + position as u32 * WORD, storage, place: Place::Property(plan.keys[position]) };
+        let field = Field {
+            offset: object::SLOTS + position as u32 * WORD,
+            storage,
+            place: Place::Property(plan.keys[position]),
+        };
         (Test::Layout(id, self.info(id).last_descendant), field)
     }
 
@@ -191,14 +198,19 @@ impl Layouts {
 }
 
 /// One key list has one layout, with the predictions of all its sites joined.
-fn literal_demands(program: &Program, facts: &Facts, predictions: &Predictions) -> IndexMap<Arc<[StringId]>, Demand, FxBuildHasher> {
+fn literal_demands(
+    program: &Program,
+    facts: &Facts,
+    predictions: &Predictions,
+) -> IndexMap<Arc<[StringId]>, Demand, FxBuildHasher> {
     let mut demands = IndexMap::<_, Demand, _>::default();
     for (id, function) in &program.functions {
         for site in facts.functions[id].values(&function.body) {
             if let Op::NewObject(names) = &function.body.nodes[site].op
                 && !names.is_empty()
             {
-                let demand = demands.entry(names.clone()).or_insert_with(|| Demand { kinds: vec![None; names.len()], spare: 0 });
+                let demand =
+                    demands.entry(names.clone()).or_insert_with(|| Demand { kinds: vec![None; names.len()], spare: 0 });
                 if let Some(object) = predictions.heap.find(&Object::Literal(id, site)) {
                     demand.include(predictions, object, &names.iter().copied().map(Key::String).collect::<Vec<_>>());
                 }

@@ -102,7 +102,8 @@ fn fold_all(body: &mut Body, program: Option<&Program>) -> bool {
         for inst in insts {
             replacements.resolve_operands(body, inst);
             let node = body.nodes[inst].clone();
-            if let Some(value) = fold::fold(body, program, &node).filter(|&value| body.ty(value).can_stand_for(node.ty)) {
+            if let Some(value) = fold::fold(body, program, &node).filter(|&value| body.ty(value).can_stand_for(node.ty))
+            {
                 replacements.insert(inst, value);
                 changed = true;
                 continue;
@@ -128,7 +129,13 @@ fn fold_all(body: &mut Body, program: Option<&Program>) -> bool {
     changed
 }
 
-fn fold_terminator(body: &mut Body, program: Option<&Program>, block: Block, throws: bool, replacements: &Replacements) -> bool {
+fn fold_terminator(
+    body: &mut Body,
+    program: Option<&Program>,
+    block: Block,
+    throws: bool,
+    replacements: &Replacements,
+) -> bool {
     let mut terminator = std::mem::take(&mut body.blocks[block].terminator);
     let taken = match &mut terminator {
         Terminator::Catch { normal, .. } if !throws => Some(normal.clone()),
@@ -143,7 +150,9 @@ fn fold_terminator(body: &mut Body, program: Option<&Program>, block: Block, thr
             truth.map(|truth| if truth { then.clone() } else { otherwise.clone() })
         }
         Terminator::Switch { value, cases, default } => match body.as_constant(replacements.resolve(*value)) {
-            Some(Constant::Int(known)) => Some(cases.iter().find(|case| i64::from(case.0) == known).map_or(&*default, |case| &case.1).clone()),
+            Some(Constant::Int(known)) => {
+                Some(cases.iter().find(|case| i64::from(case.0) == known).map_or(&*default, |case| &case.1).clone())
+            }
             _ => None,
         },
         _ => None,
@@ -165,7 +174,11 @@ fn skip_empty_blocks(body: &mut Body) {
             for _ in 0..8 {
                 let data = &body.blocks[edge.block];
                 match &data.terminator {
-                    Terminator::Jump(next) if data.insts.is_empty() && data.parameters.is_empty() && (!data.cold || body.blocks[next.block].cold) => {
+                    Terminator::Jump(next)
+                        if data.insts.is_empty()
+                            && data.parameters.is_empty()
+                            && (!data.cold || body.blocks[next.block].cold) =>
+                    {
                         *edge = next.clone();
                     }
                     _ => break,
@@ -237,7 +250,8 @@ fn narrow_parameters(body: &mut Body) {
 }
 
 fn is_removable(op: &Op) -> bool {
-    !matches!(op, Op::Guard(_) | Op::GuardBounds | Op::Checkpoint) && !op.effects().any(Effects::WRITES.and(Effects::THROWS))
+    !matches!(op, Op::Guard(_) | Op::GuardBounds | Op::Checkpoint)
+        && !op.effects().any(Effects::WRITES.and(Effects::THROWS))
 }
 
 fn drop_dead_code(body: &mut Body) {

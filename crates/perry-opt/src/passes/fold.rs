@@ -21,7 +21,8 @@ pub fn fold(body: &mut Body, program: Option<&Program>, node: &Node) -> Option<V
             return (verdict(body, program, test, first)? && body.ty(first).can_stand_for(node.ty)).then_some(first);
         }
         Op::Refine(_) => {
-            let is_boxing = node.ty.representation() == Representation::Tagged && body.ty(first).representation() != Representation::Tagged;
+            let is_boxing = node.ty.representation() == Representation::Tagged
+                && body.ty(first).representation() != Representation::Tagged;
             return (is_boxing && body.ty(first).is(node.ty) && number(0).is_none_or(|n| !n.is_nan())).then_some(first);
         }
         Op::CheckInitialized(_) => return (!body.ty(first).may_be(Type::EMPTY)).then_some(first),
@@ -30,15 +31,20 @@ pub fn fold(body: &mut Body, program: Option<&Program>, node: &Node) -> Option<V
         Op::Select => return Some(node.operands[if truth(body, program, first)? { 1 } else { 2 }]),
         Op::ConstructResult if body.ty(first).is(Type::OBJECT) => return Some(first),
         Op::ConstructResult => {
-            return Some(node.operands[1]).filter(|&this| !body.ty(first).may_be(Type::OBJECT) && body.ty(this).is(Type::OBJECT));
+            return Some(node.operands[1])
+                .filter(|&this| !body.ty(first).may_be(Type::OBJECT) && body.ty(this).is(Type::OBJECT));
         }
         Op::Identical if first == node.operands[1] => Constant::Bool(true),
         Op::Compare(comparison) => Constant::Bool(compare(comparison, number(0)?, number(1)?)),
-        Op::ToInt32 if body.ty(first).is(Type::INT32) && body.ty(first).representation() == Representation::Int => return Some(first),
+        Op::ToInt32 if body.ty(first).is(Type::INT32) && body.ty(first).representation() == Representation::Int => {
+            return Some(first);
+        }
         Op::ToInt32 => Constant::Int(to_int32(number(0)?).into()),
         Op::Int(IntOp::Or, _) if number(1) == Some(0.0) && body.ty(first).is(Type::INT32) => return Some(first),
         Op::Int(IntOp::Multiply, _) if number(1) == Some(1.0) => return Some(first),
-        Op::Int(op, _) => Some(Constant::number(int_op(op, number(0)?, number(1)?)?)).filter(|c| matches!(c, Constant::Int(_)))?,
+        Op::Int(op, _) => {
+            Some(Constant::number(int_op(op, number(0)?, number(1)?)?)).filter(|c| matches!(c, Constant::Int(_)))?
+        }
         Op::Double(DoubleOp::Negate) => Constant::number(-number(0)?),
         Op::StringLength if character.is_some() => Constant::Int(1),
         Op::StringLength => Constant::Int(text()?.len() as i64),
@@ -73,7 +79,8 @@ fn fold_runtime(body: &mut Body, call: Call, operands: &[Value]) -> Option<Value
         Call::Exponentiate => match (body.as_constant(first)?, body.as_constant(operands[1])?) {
             // Only an exact power is sure to be the same as the runtime's.
             (Constant::Int(base), Constant::Int(exponent)) => {
-                let power = base.checked_pow(exponent.try_into().ok()?).filter(|&power| power as f64 as i64 == power)?;
+                let power =
+                    base.checked_pow(exponent.try_into().ok()?).filter(|&power| power as f64 as i64 == power)?;
                 Constant::number(power as f64)
             }
             _ => return None,
@@ -93,7 +100,8 @@ fn fold_runtime(body: &mut Body, call: Call, operands: &[Value]) -> Option<Value
 
 fn strict_equal(body: &Body, left: Value, right: Value) -> Option<bool> {
     // Any number may equal any other.
-    let widened = |value| if body.ty(value).may_be(Type::NUMBER) { body.ty(value) | Type::NUMBER } else { body.ty(value) };
+    let widened =
+        |value| if body.ty(value).may_be(Type::NUMBER) { body.ty(value) | Type::NUMBER } else { body.ty(value) };
     if !widened(left).may_be(widened(right)) {
         return Some(false);
     }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 pub fn hoist_invariants(world: &World, body: &mut Body) {
     let cfg = Cfg::new(body);
     for found in Loops::new(&cfg).all.iter().rev() {
-        let (latches, entries): (Vec<Block>, Vec<Block>) = cfg.predecessors[found.header].iter().partition(|&&from| cfg.dominates(found.header, from));
+        let (latches, entries): (Vec<Block>, Vec<Block>) =
+            cfg.predecessors[found.header].iter().partition(|&&from| cfg.dominates(found.header, from));
         if let [preheader] = entries[..]
             && let Some(exit) = checkpoint_of(body, preheader)
         {
@@ -24,14 +25,22 @@ pub fn hoist_invariants(world: &World, body: &mut Body) {
 fn checkpoint_of(body: &Body, block: Block) -> Option<ExitId> {
     let data = &body.blocks[block];
     let nodes = data.insts.iter().rev().map(|&inst| &body.nodes[inst]);
-    let checkpoint = nodes.take_while(|node| !node.op.effects().any(Effects::WRITES)).find(|node| node.op == Op::Checkpoint)?;
+    let checkpoint =
+        nodes.take_while(|node| !node.op.effects().any(Effects::WRITES)).find(|node| node.op == Op::Checkpoint)?;
     checkpoint.exit.filter(|_| matches!(data.terminator, Terminator::Jump(_)))
 }
 
-fn hoist_from(world: &World, body: &mut Body, found: &Loop, (preheader, exit): (Block, ExitId), on_every_turn: impl Fn(Block) -> bool) {
+fn hoist_from(
+    world: &World,
+    body: &mut Body,
+    found: &Loop,
+    (preheader, exit): (Block, ExitId),
+    on_every_turn: impl Fn(Block) -> bool,
+) {
     let changes = Changes::in_blocks(body, &found.blocks);
     let blocks = found.blocks.iter().map(|&block| &body.blocks[block]);
-    let mut varying: FxHashSet<Value> = blocks.flat_map(|data| data.parameters.iter().chain(&data.insts)).copied().collect();
+    let mut varying: FxHashSet<Value> =
+        blocks.flat_map(|data| data.parameters.iter().chain(&data.insts)).copied().collect();
     let throws_on: FxHashSet<Value> = (varying.iter().map(|&value| &body.nodes[value]))
         .filter_map(|node| matches!(node.op, Op::CheckInitialized(_)).then(|| node.operands[0]))
         .collect();

@@ -16,7 +16,9 @@ pub enum State {
 impl State {
     pub fn read_by(op: &Op) -> Option<Self> {
         match op {
-            Op::Test(Test::Layout(..)) | Op::Guard(Test::Layout(..)) | Op::Refine(Test::Layout(..)) => Some(Self::Layouts),
+            Op::Test(Test::Layout(..)) | Op::Guard(Test::Layout(..)) | Op::Refine(Test::Layout(..)) => {
+                Some(Self::Layouts)
+            }
             _ => op.reads().map(Self::Place),
         }
     }
@@ -50,14 +52,16 @@ impl Changes {
             Some(place) => _ = self.places.insert(place),
             None if *op == Op::Runtime(Call::GrowArray) => _ = self.places.insert(Place::ArrayElements),
             None => {
-                self.everything |= effects.any(Effects::WRITES_OBJECTS.and(Effects::WRITES_VARIABLES).and(Effects::WRITES_ELEMENTS));
+                self.everything |=
+                    effects.any(Effects::WRITES_OBJECTS.and(Effects::WRITES_VARIABLES).and(Effects::WRITES_ELEMENTS));
                 self.places.extend(effects.any(Effects::WRITES_COLLECTIONS).then_some(Place::CollectionSize));
             }
         }
     }
 
     pub fn affect(&self, world: &World, state: State) -> bool {
-        self.everything && !state.is_settled(world) || matches!(state, State::Place(place) if self.places.contains(&place))
+        self.everything && !state.is_settled(world)
+            || matches!(state, State::Place(place) if self.places.contains(&place))
     }
 }
 

@@ -34,7 +34,11 @@ const PIPELINE: &[(&str, Pass)] = &[
     ("finishing", finish),
 ];
 
-pub fn optimize(world: &World, body: &mut Body, verify: impl Fn(&str, &Body) -> Result<(), String>) -> Result<(), String> {
+pub fn optimize(
+    world: &World,
+    body: &mut Body,
+    verify: impl Fn(&str, &Body) -> Result<(), String>,
+) -> Result<(), String> {
     PIPELINE.iter().try_for_each(|(name, pass)| {
         pass(world, body);
         verify(name, body)

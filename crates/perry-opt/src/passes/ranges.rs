@@ -6,7 +6,9 @@ use cranelift_entity::SecondaryMap;
 use perry_abi::cell::ElementType;
 use perry_abi::value::MAX_EXACT_INTEGER;
 use perry_mir::cfg::Cfg;
-use perry_mir::{Block, Body, Comparison, Constant, IntChecks, IntOp, Op, Place, Representation, Terminator, Type, Value};
+use perry_mir::{
+    Block, Body, Comparison, Constant, IntChecks, IntOp, Op, Place, Representation, Terminator, Type, Value,
+};
 
 /// How far up the dominator tree to look for a comparison that bounds a value.
 const MAX_DOMINATORS: usize = 24;
@@ -54,7 +56,10 @@ impl Range {
     fn widened(self, before: Self) -> Self {
         let low = [0, -1, INT32.low].into_iter().find(|&low| low <= self.low).unwrap_or(INT.low);
         let high = [INT32.high, UINT32.high].into_iter().find(|&high| high >= self.high).unwrap_or(INT.high);
-        range(if self.low < before.low { low } else { before.low }, if self.high > before.high { high } else { before.high })
+        range(
+            if self.low < before.low { low } else { before.low },
+            if self.high > before.high { high } else { before.high },
+        )
     }
 }
 
@@ -108,10 +113,14 @@ impl Analysis<'_> {
                     let before = self.ranges[value];
                     let found = match incoming[value].is_empty() {
                         true => Some(self.compute(block, value).meet(self.of_type(value))),
-                        false => incoming[value].iter().filter_map(|&argument| self.known(argument)).reduce(Range::union),
+                        false => {
+                            incoming[value].iter().filter_map(|&argument| self.known(argument)).reduce(Range::union)
+                        }
                     };
                     self.ranges[value] = match (found, before) {
-                        (Some(found), Some(before)) if !incoming[value].is_empty() && cfg.starts_cycle(block) => Some(found.widened(before)),
+                        (Some(found), Some(before)) if !incoming[value].is_empty() && cfg.starts_cycle(block) => {
+                            Some(found.widened(before))
+                        }
                         _ => found.into_iter().chain(before).reduce(Range::union),
                     };
                     changed |= self.ranges[value] != before;
@@ -137,7 +146,8 @@ impl Analysis<'_> {
         let mut result = self.known(value).unwrap_or_else(|| self.of_type(value));
         for _ in 0..MAX_DOMINATORS {
             let parent = self.cfg.dominator(block);
-            if let (Terminator::Branch { condition, then, .. }, 1) = (&body.blocks[parent].terminator, self.cfg.predecessors[block].len())
+            if let (Terminator::Branch { condition, then, .. }, 1) =
+                (&body.blocks[parent].terminator, self.cfg.predecessors[block].len())
                 && let Op::Compare(comparison) = body.nodes[*condition].op
                 && let [left, right] = body.nodes[*condition].operands[..]
                 && let (Some(lefts), Some(rights)) = (self.known(left), self.known(right))
@@ -148,8 +158,12 @@ impl Analysis<'_> {
                     (Comparison::InBounds, true) if is_left => range(0, rights.high - 1),
                     (Comparison::Less | Comparison::LessOrEqual, true) if is_left => range(INT.low, rights.high - gap),
                     (Comparison::Less | Comparison::LessOrEqual, true) if is_right => range(lefts.low + gap, INT.high),
-                    (Comparison::Less | Comparison::LessOrEqual, false) if is_left => range(rights.low + 1 - gap, INT.high),
-                    (Comparison::Less | Comparison::LessOrEqual, false) if is_right => range(INT.low, lefts.high - 1 + gap),
+                    (Comparison::Less | Comparison::LessOrEqual, false) if is_left => {
+                        range(rights.low + 1 - gap, INT.high)
+                    }
+                    (Comparison::Less | Comparison::LessOrEqual, false) if is_right => {
+                        range(INT.low, lefts.high - 1 + gap)
+                    }
                     _ => INT,
                 });
             }
@@ -226,13 +240,22 @@ fn operate(op: IntOp, left: Range, right: Range) -> Range {
         IntOp::Abs => range(0, left.high.max(-left.low)),
         IntOp::Min => range(left.low.min(right.low), left.high.min(right.high)),
         IntOp::Max => range(left.low.max(right.low), left.high.max(right.high)),
-        IntOp::And => [bits, other_bits].into_iter().filter(|mask| mask.low >= 0).map(|mask| mask.high).min().map_or(INT32, |high| range(0, high)),
+        IntOp::And => [bits, other_bits]
+            .into_iter()
+            .filter(|mask| mask.low >= 0)
+            .map(|mask| mask.high)
+            .min()
+            .map_or(INT32, |high| range(0, high)),
         IntOp::Or | IntOp::Xor if bits.low >= 0 && other_bits.low >= 0 => {
             range(0, ((bits.high.max(other_bits.high) + 1) as u128).next_power_of_two() as i128 - 1)
         }
         IntOp::ShiftLeft => count.map_or(INT32, |count| range(bits.low << count, bits.high << count).wrapped()),
-        IntOp::ShiftRight => count.map_or(bits.union(range(0, 0)), |count| range(bits.low >> count, bits.high >> count)),
-        IntOp::ShiftRightUnsigned => range(0, (if left.is_within(UINT32) { left.high } else { UINT32.high }) >> count.unwrap_or(0)),
+        IntOp::ShiftRight => {
+            count.map_or(bits.union(range(0, 0)), |count| range(bits.low >> count, bits.high >> count))
+        }
+        IntOp::ShiftRightUnsigned => {
+            range(0, (if left.is_within(UINT32) { left.high } else { UINT32.high }) >> count.unwrap_or(0))
+        }
         IntOp::LeadingZeros => range(0, 32),
         IntOp::Or | IntOp::Xor | IntOp::Imul => INT32,
     }

@@ -90,9 +90,11 @@ impl Eliminator<'_> {
 
     fn enter(&mut self, body: &Body, loops: &Loops, leaving: &SecondaryMap<Block, Versions>) {
         let (block, cfg) = (self.block, &self.cfg);
-        let (back, forward): (Vec<Block>, Vec<Block>) = cfg.predecessors[block].iter().partition(|&&from| cfg.retreats(from, block));
+        let (back, forward): (Vec<Block>, Vec<Block>) =
+            cfg.predecessors[block].iter().partition(|&&from| cfg.retreats(from, block));
         if forward.is_empty() || back.iter().any(|&from| !cfg.dominates(block, from)) {
-            self.versions = Versions { unlisted: self.fresh(), unlisted_settled: self.fresh(), listed: FxHashMap::default() };
+            self.versions =
+                Versions { unlisted: self.fresh(), unlisted_settled: self.fresh(), listed: FxHashMap::default() };
             return;
         }
         let (mut merged, fresh) = (leaving[forward[0]].clone(), self.fresh());
@@ -103,7 +105,9 @@ impl Eliminator<'_> {
                     merged.listed.insert(state, fresh);
                 }
             }
-            for (ours, theirs) in [(&mut merged.unlisted, other.unlisted), (&mut merged.unlisted_settled, other.unlisted_settled)] {
+            for (ours, theirs) in
+                [(&mut merged.unlisted, other.unlisted), (&mut merged.unlisted_settled, other.unlisted_settled)]
+            {
                 *ours = if *ours == theirs { theirs } else { fresh };
             }
         }
@@ -206,7 +210,9 @@ impl Eliminator<'_> {
                 _ if earlier.version != version => return None,
                 (Test::Shape(a, b), Test::Shape(c, d)) => nested((a, b), (c, d))?,
                 // An added property may since have moved it into the range.
-                (Test::Layout(a, b), Test::Layout(c, d)) => nested((a.into(), b.into()), (c.into(), d.into())).filter(|&passes| passes)?,
+                (Test::Layout(a, b), Test::Layout(c, d)) => {
+                    nested((a.into(), b.into()), (c.into(), d.into())).filter(|&passes| passes)?
+                }
                 _ => return None,
             };
             Some((passes, earlier.value))

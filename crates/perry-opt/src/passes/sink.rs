@@ -9,7 +9,10 @@ use crate::generic::type_for;
 use cranelift_entity::SecondaryMap;
 use perry_abi::cell::{Header, WORD, function, vector};
 use perry_mir::cfg::{Cfg, Liveness};
-use perry_mir::{Allocation, Block, Body, Constant, Edge, ExitId, Field, Node, Op, Place, Source, Storage, Sunk, Terminator, Test, Value};
+use perry_mir::{
+    Allocation, Block, Body, Constant, Edge, ExitId, Field, Node, Op, Place, Source, Storage, Sunk, Terminator, Test,
+    Value,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -98,7 +101,11 @@ fn split_edges(body: &mut Body) {
     for &block in &cfg.order {
         let mut terminator = std::mem::take(&mut body.blocks[block].terminator);
         if !matches!(terminator, Terminator::Jump(_)) {
-            for edge in terminator.edges_mut().into_iter().filter(|edge| cfg.predecessors[edge.block].len() > 1 || !edge.arguments.is_empty()) {
+            for edge in terminator
+                .edges_mut()
+                .into_iter()
+                .filter(|edge| cfg.predecessors[edge.block].len() > 1 || !edge.arguments.is_empty())
+            {
                 let way = body.add_block();
                 body.blocks[way].cold = body.blocks[block].cold || body.blocks[edge.block].cold;
                 body.blocks[way].terminator = Terminator::Jump(std::mem::replace(edge, way.into()));
@@ -149,7 +156,9 @@ impl Sinker<'_> {
         if let Some(result) = self.simulate(block, &node) {
             match result {
                 Some(value) if self.tracked[value] => self.replacements.insert(inst, value),
-                Some(value) if !self.replacements.replace(&mut self.body, inst, value) => self.body.blocks[block].insts.push(inst),
+                Some(value) if !self.replacements.replace(&mut self.body, inst, value) => {
+                    self.body.blocks[block].insts.push(inst)
+                }
                 _ => {}
             }
             return;
@@ -266,9 +275,13 @@ impl Sinker<'_> {
                 *source = source_of(value, &mut sunk);
             }
         }
-        while let Some(Some(Cell::Virtual(cell))) = sunk.get(exit.objects.len() - first).map(|value| self.leaving[block].get(value)) {
-            let allocation = Arc::new(Allocation { header: cell.header, words: cell.words.iter().map(|word| word.0).collect() });
-            exit.objects.push(Sunk { allocation, words: cell.words.iter().map(|word| source_of(word.1, &mut sunk)).collect() });
+        while let Some(Some(Cell::Virtual(cell))) =
+            sunk.get(exit.objects.len() - first).map(|value| self.leaving[block].get(value))
+        {
+            let allocation =
+                Arc::new(Allocation { header: cell.header, words: cell.words.iter().map(|word| word.0).collect() });
+            exit.objects
+                .push(Sunk { allocation, words: cell.words.iter().map(|word| source_of(word.1, &mut sunk)).collect() });
         }
         let last = self.exits.entry(id).or_insert(id);
         if self.body.exits[*last] != exit {
@@ -286,9 +299,11 @@ impl Sinker<'_> {
 
     fn merge(&mut self, block: Block) -> State {
         let cfg = self.cfg;
-        let from: Vec<Block> = cfg.predecessors[block].iter().copied().filter(|&from| !cfg.retreats(from, block)).collect();
+        let from: Vec<Block> =
+            cfg.predecessors[block].iter().copied().filter(|&from| !cfg.retreats(from, block)).collect();
         let is_cycle = cfg.starts_cycle(block);
-        let is_irreducible = cfg.predecessors[block].iter().any(|&from| cfg.retreats(from, block) && !cfg.dominates(block, from));
+        let is_irreducible =
+            cfg.predecessors[block].iter().any(|&from| cfg.retreats(from, block) && !cfg.dominates(block, from));
         let live = self.liveness.live_in[block].iter().map(|&value| self.replacements.resolve(value));
         let mut roots: BTreeSet<Value> = live.filter(|&value| self.tracked[value]).collect();
         if !is_cycle {
@@ -298,7 +313,9 @@ impl Sinker<'_> {
             let arguments = std::mem::take(&mut self.edge_from(from).arguments);
             self.edge_from(from).arguments = arguments.into_iter().map(|argument| self.real(from, argument)).collect();
         }
-        let must_escape = |this: &Self, cell| is_cycle && (is_irreducible || this.lessons.give_up || this.lessons.escapes.contains(&(block, cell)));
+        let must_escape = |this: &Self, cell| {
+            is_cycle && (is_irreducible || this.lessons.give_up || this.lessons.escapes.contains(&(block, cell)))
+        };
         // Allocating one cell may allocate others that had been found to agree.
         let needed = loop {
             let before = self.body.nodes.len();
@@ -356,11 +373,15 @@ impl Sinker<'_> {
     /// Allocates what the paths disagree about, and adds to `pending` the cells that they agree this one refers to.
     fn reconcile(&mut self, block: Block, from: &[Block], cell: Value, must_escape: bool, pending: &mut Vec<Value>) {
         let versions: Option<Vec<Virtual>> = from.iter().map(|&from| self.virtual_in(from, cell).cloned()).collect();
-        let Some(versions) = versions.filter(|versions| !must_escape && versions.iter().all(|other| other.is_like(&versions[0]))) else {
+        let Some(versions) =
+            versions.filter(|versions| !must_escape && versions.iter().all(|other| other.is_like(&versions[0])))
+        else {
             return from.iter().for_each(|&from| _ = self.real(from, cell));
         };
         for (index, &(_, first)) in versions[0].words.iter().enumerate() {
-            if versions.iter().all(|other| other.words[index].1 == first) && !self.lessons.varies.contains(&(block, cell, index)) {
+            if versions.iter().all(|other| other.words[index].1 == first)
+                && !self.lessons.varies.contains(&(block, cell, index))
+            {
                 pending.extend(self.tracked[first].then_some(first));
             } else {
                 from.iter().zip(&versions).for_each(|(&from, version)| _ = self.real(from, version.words[index].1));
@@ -374,9 +395,12 @@ impl Sinker<'_> {
             let mut versions = Vec::new();
             for &from in from {
                 let arguments = self.edge_from(from).arguments.clone();
-                let mut others: Vec<_> = arguments.iter().map(|&argument| self.replacements.resolve(argument)).collect();
+                let mut others: Vec<_> =
+                    arguments.iter().map(|&argument| self.replacements.resolve(argument)).collect();
                 let argument = others.remove(position);
-                let held = self.leaving[from].values().any(|cell| matches!(cell, Cell::Virtual(cell) if cell.words.iter().any(|word| word.1 == argument)));
+                let held = self.leaving[from].values().any(
+                    |cell| matches!(cell, Cell::Virtual(cell) if cell.words.iter().any(|word| word.1 == argument)),
+                );
                 if !held && !others.contains(&argument) && !roots.contains(&argument) {
                     versions.extend(self.virtual_in(from, argument).cloned());
                 }
@@ -405,7 +429,8 @@ impl Sinker<'_> {
             let Cell::Virtual(before) = before else { continue };
             match self.virtual_in(block, cell).cloned().filter(|after| after.is_like(&before)) {
                 Some(after) => {
-                    let changed = (0..before.words.len()).filter(|&index| before.words[index].1 != after.words[index].1);
+                    let changed =
+                        (0..before.words.len()).filter(|&index| before.words[index].1 != after.words[index].1);
                     self.lessons.varies.extend(changed.map(|index| (edge.block, cell, index)));
                 }
                 None => _ = self.lessons.escapes.insert((edge.block, cell)),

@@ -36,7 +36,10 @@ pub fn ignore_unseen_signs(_: &World, body: &mut Body) {
                 let (checks, node) = (IntChecks { negative_zero: false, ..checks }, &mut body.nodes[inst]);
                 (node.op, node.exit) = (Op::Int(op, checks), node.exit.filter(|_| checks.may_exit()));
             }
-            Op::Guard(Test::Type(ty)) if ty.is(Type::INT) && body.ty(body.nodes[inst].operands[0]).representation() == Representation::Double => {
+            Op::Guard(Test::Type(ty))
+                if ty.is(Type::INT)
+                    && body.ty(body.nodes[inst].operands[0]).representation() == Representation::Double =>
+            {
                 body.nodes[inst].op = Op::Guard(Test::Whole);
             }
             _ => {}
@@ -60,12 +63,19 @@ fn decisive_operands<'a>(body: &Body, node: &'a Node) -> &'a [Value] {
     match node.op {
         // A sum is -0 only if both terms are, so it is enough that one of them is exact.
         Op::Int(IntOp::Add, _) => {
-            let is_suspect = |value: Value| matches!(body.nodes[value].op, Op::Int(IntOp::Multiply | IntOp::Remainder, _) | Op::Guard(_));
-            let exact = usize::from(is_suspect(node.operands[0]) && !is_suspect(node.operands[1]) || body.as_constant(node.operands[1]).is_some());
+            let is_suspect = |value: Value| {
+                matches!(body.nodes[value].op, Op::Int(IntOp::Multiply | IntOp::Remainder, _) | Op::Guard(_))
+            };
+            let exact = usize::from(
+                is_suspect(node.operands[0]) && !is_suspect(node.operands[1])
+                    || body.as_constant(node.operands[1]).is_some(),
+            );
             &node.operands[exact..=exact]
         }
         Op::Int(IntOp::Subtract | IntOp::Remainder | IntOp::FlooredDivide, _) | Op::GuardBounds => &node.operands[..1],
-        Op::Int(IntOp::Multiply | IntOp::Min | IntOp::Max, _) | Op::Refine(_) | Op::Guard(_) | Op::Select => &node.operands,
+        Op::Int(IntOp::Multiply | IntOp::Min | IntOp::Max, _) | Op::Refine(_) | Op::Guard(_) | Op::Select => {
+            &node.operands
+        }
         _ => &[],
     }
 }

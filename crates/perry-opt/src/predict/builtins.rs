@@ -70,15 +70,30 @@ fn primitive_result(owner: &str, name: &str) -> Option<u16> {
         ("Date.prototype" | "Number.prototype" | "BigInt.prototype", _) if name.starts_with("to") => kind::STRING,
         ("DataView.prototype", _) if name.starts_with("set") => kind::UNDEFINED,
         ("DataView.prototype", _) if name.starts_with("getBig") => kind::BIGINT,
-        ("DataView.prototype", _) => if name.starts_with("getFloat") { kind::FRACTION } else { kind::WIDE },
+        ("DataView.prototype", _) => {
+            if name.starts_with("getFloat") {
+                kind::FRACTION
+            } else {
+                kind::WIDE
+            }
+        }
         ("", "BigInt") | ("BigInt", _) | ("process.hrtime", "bigint") => kind::BIGINT,
-        ("", "Boolean" | "isNaN" | "isFinite") | ("Number", _) | ("Array", "isArray") | ("RegExp.prototype", "test") => kind::BOOLEAN,
-        ("Object", "is" | "hasOwn" | "isFrozen") | ("Object.prototype", "hasOwnProperty" | "isPrototypeOf") => kind::BOOLEAN,
+        ("", "Boolean" | "isNaN" | "isFinite")
+        | ("Number", _)
+        | ("Array", "isArray")
+        | ("RegExp.prototype", "test") => kind::BOOLEAN,
+        ("Object", "is" | "hasOwn" | "isFrozen") | ("Object.prototype", "hasOwnProperty" | "isPrototypeOf") => {
+            kind::BOOLEAN
+        }
         ("String.prototype", "includes" | "startsWith" | "endsWith") => kind::BOOLEAN,
-        ("String.prototype", "charCodeAt" | "codePointAt" | "indexOf" | "lastIndexOf" | "search" | "localeCompare") => kind::INT32,
+        ("String.prototype", "charCodeAt" | "codePointAt" | "indexOf" | "lastIndexOf" | "search" | "localeCompare") => {
+            kind::INT32
+        }
         ("", "String") | ("String" | "String.prototype", _) | ("Object.prototype", "toString") => kind::STRING,
         ("", "encodeURIComponent" | "decodeURIComponent" | "encodeURI" | "decodeURI") => kind::STRING,
-        ("console", _) | ("process.stdout" | "process.stderr", "write") | ("Error", "captureStackTrace") => kind::UNDEFINED,
+        ("console", _) | ("process.stdout" | "process.stderr", "write") | ("Error", "captureStackTrace") => {
+            kind::UNDEFINED
+        }
         _ => return None,
     })
 }
@@ -94,8 +109,12 @@ impl Solver<'_> {
         Guess::of(match (owner, name) {
             ("Number", "MAX_SAFE_INTEGER" | "MIN_SAFE_INTEGER") => kind::WIDE,
             ("Math" | "Number", _) if is_constant => kind::FRACTION,
-            (_, "length" | "size" | "byteLength" | "byteOffset" | "lastIndex" | "index" | "BYTES_PER_ELEMENT") => kind::INT32,
-            ("Error.prototype", "message" | "stack" | "name") | ("RegExp.prototype", "source" | "flags") => kind::STRING,
+            (_, "length" | "size" | "byteLength" | "byteOffset" | "lastIndex" | "index" | "BYTES_PER_ELEMENT") => {
+                kind::INT32
+            }
+            ("Error.prototype", "message" | "stack" | "name") | ("RegExp.prototype", "source" | "flags") => {
+                kind::STRING
+            }
             ("process", "argv") => return self.array_of(&Guess::of(kind::STRING)),
             _ if path.split('.').count() > MAX_PATH_PARTS || owner == "process.env" => kind::UNKNOWN,
             _ => return Guess::object(self.builtin(path.strip_prefix("globalThis.").unwrap_or(path))),
@@ -111,7 +130,9 @@ impl Solver<'_> {
     fn text_of(&self, name: Name) -> Option<String> {
         match name {
             Name::Key(Key::String(id)) => Some(self.program.strings.text(id)),
-            Name::Symbol(symbol) if self.object(symbol) == Object::Builtin("Symbol.iterator".into()) => Some("@@iterator".into()),
+            Name::Symbol(symbol) if self.object(symbol) == Object::Builtin("Symbol.iterator".into()) => {
+                Some("@@iterator".into())
+            }
             _ => None,
         }
     }
@@ -147,7 +168,9 @@ impl Solver<'_> {
             Object::Set(_) => "Set",
             Object::Iterator(_) | Object::Generator(_) => "Iterator",
             Object::Promise(_) | Object::Coroutine(_) => "Promise",
-            Object::Closure(..) | Object::Bound(_) if matches!(&*text, "call" | "apply" | "bind" | "length") => "Function",
+            Object::Closure(..) | Object::Bound(_) if matches!(&*text, "call" | "apply" | "bind" | "length") => {
+                "Function"
+            }
             Object::Closure(..) | Object::Bound(_) if text == "name" => return Guess::of(kind::STRING),
             Object::Foreign(class) => class,
             Object::Literal(..) | Object::Dictionary(..) if is_object_method(&text) => "Object",
@@ -170,12 +193,15 @@ impl Solver<'_> {
             self.make_irregular(&subclass);
             return subclass;
         }
-        let name = if name == "@@iterator" { if owner == "Map.prototype" { "entries" } else { "values" } } else { name };
+        let name =
+            if name == "@@iterator" { if owner == "Map.prototype" { "entries" } else { "values" } } else { name };
         let modelled = match owner {
             "" => self.global_function(name, invocation),
             "Iterator.prototype" if name == "values" => Some(this.clone()),
             "Iterator.prototype" => self.iterator_method(name, this, arguments),
-            "Array.prototype" | "TypedArray.prototype" => self.array_method(name, owner != "Array.prototype", this, arguments),
+            "Array.prototype" | "TypedArray.prototype" => {
+                self.array_method(name, owner != "Array.prototype", this, arguments)
+            }
             "Map.prototype" | "Set.prototype" => self.keyed_method(name, owner == "Map.prototype", this, arguments),
             "Function.prototype" => self.function_method(name, invocation),
             "Promise" | "Promise.prototype" => self.promise_function(name, this, arguments),
@@ -205,7 +231,11 @@ impl Solver<'_> {
             "Number" => return Some(Guess::of(first.kinds & kind::FRACTION | kind::WIDE | kind::UNKNOWN)),
             "Symbol" => Object::Name(self.function(), self.site.1),
             "Array" => {
-                let array = self.array_of(&if arguments.listed.len() == 1 { first.without(kind::NUMBER | kind::UNKNOWN) } else { arguments.all() });
+                let array = self.array_of(&if arguments.listed.len() == 1 {
+                    first.without(kind::NUMBER | kind::UNKNOWN)
+                } else {
+                    arguments.all()
+                });
                 self.found.heap.traits[array.objects[0]].presized = arguments.listed.len() == 1;
                 return Some(array);
             }
@@ -245,7 +275,8 @@ impl Solver<'_> {
 
     fn function_method(&mut self, name: &str, invocation: &Invocation) -> Option<Guess> {
         let (arguments, mut target) = (&invocation.arguments, invocation.this.clone());
-        let forwards = |object: &Object| matches!(object, Object::Builtin(path) if path.starts_with("Function.prototype"));
+        let forwards =
+            |object: &Object| matches!(object, Object::Builtin(path) if path.starts_with("Function.prototype"));
         if target.objects.iter().any(|&object| forwards(self.found.heap.object(object))) {
             target.objects.clear();
             target.kinds |= kind::UNKNOWN;
@@ -308,7 +339,8 @@ impl Solver<'_> {
                 first
             }
             "create" | "setPrototypeOf" => {
-                let (object, prototype) = if name == "create" { (self.dictionary(), first) } else { (first, arguments.get(1)) };
+                let (object, prototype) =
+                    if name == "create" { (self.dictionary(), first) } else { (first, arguments.get(1)) };
                 self.make_irregular(&object);
                 object.objects.iter().for_each(|&object| self.set_prototype(object, &prototype));
                 if name == "create" {
@@ -350,7 +382,8 @@ impl Solver<'_> {
         self.make_irregular(target);
         let parts: [(_, fn(Name) -> Slot); 3] = [("value", Slot::Value), ("get", Slot::Getter), ("set", Slot::Setter)];
         for (part, slot) in parts {
-            let value = self.name(part).map_or_else(Guess::default, |part| self.read_all(descriptor, Slot::Value(part)));
+            let value =
+                self.name(part).map_or_else(Guess::default, |part| self.read_all(descriptor, Slot::Value(part)));
             match name {
                 _ if value.is_empty() => {}
                 Some(name) => self.define(target, slot(name), &value),
@@ -368,12 +401,14 @@ impl Solver<'_> {
             "split" => self.array_of(&string),
             "match" | "exec" => self.array_of(&string.with(kind::UNDEFINED)).with(kind::NULL),
             "matchAll" => {
-                let (matches, iterator) = (self.array_of(&string.with(kind::UNDEFINED)), self.intern(Object::Iterator(self.site)));
+                let (matches, iterator) =
+                    (self.array_of(&string.with(kind::UNDEFINED)), self.intern(Object::Iterator(self.site)));
                 self.write(iterator, Slot::Element, &matches);
                 Guess::object(iterator)
             }
             "replace" | "replaceAll" => {
-                let arguments_given = Arguments { listed: vec![string.clone()], more: Some(string.clone().with(kind::UNKNOWN)) };
+                let arguments_given =
+                    Arguments { listed: vec![string.clone()], more: Some(string.clone().with(kind::UNKNOWN)) };
                 let invocation = Invocation::plain(Guess::of(kind::UNDEFINED), arguments_given);
                 self.call(&arguments.get(1).without(u16::MAX), &Invocation { indirect: true, ..invocation });
                 string

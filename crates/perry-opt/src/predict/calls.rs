@@ -56,7 +56,9 @@ impl Solver<'_> {
         let mut invocation = Invocation { this: this.clone(), new_target, arguments, indirect: false };
         let source = &self.body().nodes[node.operands[0]];
         let method = match source.op {
-            Op::Runtime(Call::GetNamed) if source.operands[0] == node.operands[1] => self.constant_name(source.operands[1]),
+            Op::Runtime(Call::GetNamed) if source.operands[0] == node.operands[1] => {
+                self.constant_name(source.operands[1])
+            }
             _ => None,
         };
         let Some(name) = method.filter(|_| this.objects.len() + usize::from(this.kinds != 0) > 1) else {
@@ -109,7 +111,8 @@ impl Solver<'_> {
         let arguments = Arguments { listed: Vec::new(), more: Some(Guess::unknown()) };
         let mut invocation = Invocation { indirect: true, ..Invocation::plain(Guess::unknown(), arguments) };
         let Object::Closure(function, _) = self.object(callee) else {
-            return _ = self.call(&Guess::object(callee), &invocation);
+            self.call(&Guess::object(callee), &invocation);
+            return;
         };
         if let FunctionKind::BaseClass | FunctionKind::DerivedClass = self.program.functions[function].info.kind {
             invocation.new_target = Guess::object(callee);
@@ -128,7 +131,9 @@ impl Solver<'_> {
         let mut kept = (0..count).map(|slot| self.read(bound, Slot::Captured(slot))).collect::<Vec<_>>().into_iter();
         let (mut target, this) = (kept.next().unwrap_or_default(), kept.next().unwrap_or_default());
         // A site that binds its own results would never finish.
-        target.objects.retain(|object| !matches!(self.found.heap.object(*object), Object::Bound(_) | Object::Builtin(_)));
+        target
+            .objects
+            .retain(|object| !matches!(self.found.heap.object(*object), Object::Bound(_) | Object::Builtin(_)));
         let listed = kept.chain(invocation.arguments.listed.iter().cloned()).collect();
         let arguments = Arguments { listed, more: invocation.arguments.more.clone() };
         let weak = super::transfer::unknown_if(target.is_empty());
@@ -149,7 +154,7 @@ impl Solver<'_> {
     fn deserves_own_context(&self, function: FunctionId) -> bool {
         let (contexts, program) = (&self.found.contexts, self.program);
         let chain = std::iter::successors(Some(self.site.0), |&context| contexts[context].caller.map(|site| site.0));
-        let is_library = program.library.contains(&function);
+        let is_library = program.is_library(function);
         let is_small = self.facts.functions[function].size <= SMALL_FUNCTION
             && program.functions[function].info.kind != FunctionKind::CoroutineBody
             && contexts[self.site.0].depth < MAX_PRIVATE_DEPTH
@@ -218,7 +223,8 @@ impl Solver<'_> {
         let targets = call.operands.get(2).map_or_else(Guess::unknown, |&target| self.value(target));
         // A parent class returns the instances of all its subclasses, but only these are being made here.
         for &object in &result.objects {
-            let is_target = |function| targets.objects.iter().any(|&t| self.found.heap.function_of(t) == Some(function));
+            let is_target =
+                |function| targets.objects.iter().any(|&t| self.found.heap.function_of(t) == Some(function));
             if !matches!(*self.found.heap.object(object), Object::Instance(function) if !is_target(function)) {
                 objects.join(&Guess::object(object));
             }

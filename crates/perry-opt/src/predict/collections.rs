@@ -23,8 +23,26 @@ impl Solver<'_> {
                 self.store_elements(&operands[0], &value);
                 Guess::default()
             }
-            Call::NewArguments => operands[0].clone(),
-            Call::ArraySpeciesCreate => self.array_of(&Guess::default()),
+            Call::NewArguments | Call::NewMappedArguments => {
+                let (object, values) = (self.array(0), self.spread_arguments(&operands[0]));
+                self.fill_tuple(object, &values);
+                self.found.heap.traits[object].irregular = true;
+                Guess::object(object)
+            }
+            Call::SliceArguments => {
+                let elements = self.elements(&operands[0], None);
+                self.array_of(&elements)
+            }
+            Call::GetIterator => self.open_iterator(&operands[0]),
+            Call::Delegate => {
+                let value = self.step(&operands[0], None);
+                self.step_result(value)
+            }
+            Call::ArraySpeciesCreate => {
+                let array = self.array_of(&Guess::default());
+                self.found.heap.traits[array.objects[0]].presized = self.constant_index(node.operands[1]).is_none();
+                array
+            }
             Call::EnumerateKeys => self.array_of(&Guess::of(kind::STRING)),
             Call::LengthOf => Guess::of(kind::INT32),
             Call::IteratorOpen => self.open_iterator(&operands[0]),
@@ -104,7 +122,9 @@ impl Solver<'_> {
                 ElementType::Uint32 => kind::WIDE,
                 _ => kind::INT32,
             }),
-            (Object::Array(..), Some(index)) => self.read(array, Slot::Index(index)).or(&self.read(array, Slot::Changed)),
+            (Object::Array(..), Some(index)) => {
+                self.read(array, Slot::Index(index)).or(&self.read(array, Slot::Changed))
+            }
             _ => self.read(array, Slot::Element),
         }
     }
@@ -128,7 +148,10 @@ impl Solver<'_> {
                 Object::Literal(..) | Object::Instance(_) | Object::Dictionary(..) => {
                     let (receiver, symbol) = (Guess::object(object), self.builtin("Symbol.iterator"));
                     let method = self.get(&receiver, Name::Symbol(symbol));
-                    self.call(&method, &Invocation { indirect: true, ..Invocation::plain(receiver, Arguments::default()) })
+                    self.call(
+                        &method,
+                        &Invocation { indirect: true, ..Invocation::plain(receiver, Arguments::default()) },
+                    )
                 }
                 _ => Guess::object(object),
             });
@@ -222,13 +245,16 @@ impl Solver<'_> {
                 so_far
             }
             "slice" | "toReversed" => self.array_of(&elements),
-            "with" | "toSpliced" => self.array_of(&elements.or(&arguments.skip(if name == "with" { 1 } else { 2 }).all())),
+            "with" | "toSpliced" => {
+                self.array_of(&elements.or(&arguments.skip(if name == "with" { 1 } else { 2 }).all()))
+            }
             "splice" => {
                 self.store_elements(this, &arguments.skip(2).all().or(&elements));
                 self.array_of(&elements)
             }
             "concat" | "flat" => {
-                let (kept, spread) = if name == "flat" { (Guess::default(), elements) } else { (elements, arguments.all()) };
+                let (kept, spread) =
+                    if name == "flat" { (Guess::default(), elements) } else { (elements, arguments.all()) };
                 let (mut arrays, mut others) = (Guess::default(), spread.clone());
                 others.objects.retain(|object| !matches!(self.found.heap.object(*object), Object::Array(..)));
                 arrays.objects.extend(spread.objects.iter().filter(|object| !others.objects.contains(object)).copied());
@@ -284,12 +310,17 @@ impl Solver<'_> {
                 self.write(closure, Slot::Sent, sent);
             }
         }
-        let (result, yielded) = (self.dictionary(), self.read_all(this, Slot::Element));
+        let yielded = self.read_all(this, Slot::Element);
+        Some(self.step_result(yielded))
+    }
+
+    fn step_result(&mut self, yielded: Guess) -> Guess {
+        let result = self.dictionary();
         for (key, value) in [("value", yielded), ("done", Guess::of(kind::BOOLEAN))] {
             if let Some(name) = self.name(key) {
                 self.define(&result, Slot::Value(name), &value);
             }
         }
-        Some(result)
+        result
     }
 }

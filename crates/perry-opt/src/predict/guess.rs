@@ -238,7 +238,9 @@ impl Guess {
         let inexact = either & (kind::HUGE | kind::FRACTION | kind::UNKNOWN);
         let kinds = match call {
             Call::BitAnd if factor.is_some_and(|mask| mask > f64::from(i32::MAX)) => kind::INT32,
-            Call::BitAnd | Call::BitOr | Call::BitXor | Call::BitNot | Call::ShiftLeft | Call::ShiftRight => kind::INT32,
+            Call::BitAnd | Call::BitOr | Call::BitXor | Call::BitNot | Call::ShiftLeft | Call::ShiftRight => {
+                kind::INT32
+            }
             Call::ShiftRightUnsigned => kind::WIDE,
             Call::Divide => kind::FRACTION,
             Call::Exponentiate => kind::FRACTION,

@@ -64,7 +64,8 @@ impl Predictions {
 
     /// The contexts that an instruction calls, itself or through a built-in.
     pub fn callees(&self, contexts: &[ContextId], inst: Value) -> Vec<ContextId> {
-        let mut callees: Vec<_> = contexts.iter().filter_map(|&c| self.callees.get(&(c, inst))).flatten().copied().collect();
+        let mut callees: Vec<_> =
+            contexts.iter().filter_map(|&c| self.callees.get(&(c, inst))).flatten().copied().collect();
         callees.sort_unstable();
         callees.dedup();
         callees
@@ -73,7 +74,8 @@ impl Predictions {
     /// What an object's own data property holds, including what may be stored there under another guise.
     pub fn property(&self, object: ObjectId, name: Name) -> Guess {
         let lost = self.heap.find(&Object::Lost).filter(|_| self.heap.traits[object].escaped);
-        let sources = [Some((object, Slot::Value(name))), Some((object, Slot::AnyKey)), lost.map(|o| (o, Slot::Value(name)))];
+        let sources =
+            [Some((object, Slot::Value(name))), Some((object, Slot::AnyKey)), lost.map(|o| (o, Slot::Value(name)))];
         let start = Guess::of(if self.unfinished { kind::UNKNOWN } else { 0 });
         sources.into_iter().flatten().filter_map(|(object, slot)| self.heap.get(object, slot)).fold(start, Guess::or)
     }

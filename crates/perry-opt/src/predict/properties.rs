@@ -27,16 +27,19 @@ impl Solver<'_> {
     pub fn transfer_property(&mut self, call: Call, node: &Node, operands: &[Guess]) -> Option<Guess> {
         let names = operands.get(1).and_then(|key| self.names(node.operands[1], key));
         match call {
-            Call::GetNamed | Call::GetKeyed => {
+            Call::GetNamed | Call::GetKeyed | Call::GetArgument => {
                 return Some(match names {
-                    Some(names) => names.into_iter().fold(Guess::default(), |all, name| all.or(&self.get(&operands[0], name))),
+                    Some(names) => {
+                        names.into_iter().fold(Guess::default(), |all, name| all.or(&self.get(&operands[0], name)))
+                    }
                     None => self.get_keyed(&operands[0], &operands[1], self.constant_index(node.operands[1])),
                 });
             }
             Call::GetSuper => {
                 let parents = self.read_all(&operands[0], Slot::Prototype);
                 let mut result = Guess::of(unknown_if(names.is_none() || parents.is_weak()));
-                for (&parent, &name) in parents.objects.iter().flat_map(|p| names.iter().flatten().map(move |n| (p, n))) {
+                for (&parent, &name) in parents.objects.iter().flat_map(|p| names.iter().flatten().map(move |n| (p, n)))
+                {
                     result.join(&self.look_up(parent, name, &operands[2], 0));
                 }
                 return Some(result);
@@ -214,7 +217,8 @@ impl Solver<'_> {
 
     pub fn own_values(&mut self, object: ObjectId) -> Guess {
         let slots = self.outline(object).into_iter();
-        let slots = slots.filter(|slot| matches!(slot, Slot::Value(Name::Key(Key::String(_))) | Slot::AnyKey | Slot::Element));
+        let slots =
+            slots.filter(|slot| matches!(slot, Slot::Value(Name::Key(Key::String(_))) | Slot::AnyKey | Slot::Element));
         slots.fold(Guess::default(), |all, slot| all.or(&self.read(object, slot)))
     }
 

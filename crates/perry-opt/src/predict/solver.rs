@@ -128,7 +128,9 @@ impl<'a> Solver<'a> {
         self.facts.functions[function].values(body).for_each(|value| self.enqueue((id, value)));
         // A returned constant has no instruction to run.
         for (value, node) in &body.nodes {
-            if let (perry_mir::Op::Constant(constant), true) = (&node.op, self.facts.functions[function].usage[value].returned) {
+            if let (perry_mir::Op::Constant(constant), true) =
+                (&node.op, self.facts.functions[function].usage[value].returned)
+            {
                 self.grow_cell(result, &Guess::constant(*constant));
             }
         }

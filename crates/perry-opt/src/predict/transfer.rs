@@ -100,8 +100,18 @@ impl<'a> Solver<'a> {
         let constant = |index: usize| node.operands.get(index).and_then(|&operand| self.body().as_constant(operand));
         let one = Guess::of(kind::INT32);
         match call {
-            Call::Add | Call::Subtract | Call::Multiply | Call::Divide | Call::Remainder | Call::Exponentiate
-            | Call::BitAnd | Call::BitOr | Call::BitXor | Call::ShiftLeft | Call::ShiftRight | Call::ShiftRightUnsigned => {
+            Call::Add
+            | Call::Subtract
+            | Call::Multiply
+            | Call::Divide
+            | Call::Remainder
+            | Call::Exponentiate
+            | Call::BitAnd
+            | Call::BitOr
+            | Call::BitXor
+            | Call::ShiftLeft
+            | Call::ShiftRight
+            | Call::ShiftRightUnsigned => {
                 let factor = constant(0).or(constant(1)).and_then(Constant::as_number);
                 Guess::operate(call, &operands[0], &operands[1], factor)
             }

@@ -51,9 +51,12 @@ impl Specializer<'_> {
 
     /// The rounded quotient, if the value is an `Int` divided by a positive constant.
     pub(super) fn whole_quotient(&mut self, value: Value, op: IntOp) -> Option<Value> {
-        let Node { op: Op::Double(DoubleOp::Divide), operands, .. } = self.body.nodes[value].clone() else { return None };
+        let Node { op: Op::Double(DoubleOp::Divide), operands, .. } = self.body.nodes[value].clone() else {
+            return None;
+        };
         let is_positive = matches!(self.body.as_constant(operands[1]), Some(Constant::Int(1..)));
-        (is_positive && self.ty(operands[0]).representation() == Representation::Int).then(|| self.int_op(op, &operands))
+        (is_positive && self.ty(operands[0]).representation() == Representation::Int)
+            .then(|| self.int_op(op, &operands))
     }
 
     /// With every check; the range analysis takes away those that it can.
@@ -118,8 +121,12 @@ impl Specializer<'_> {
             Call::GreaterOrEqual => self.order(Comparison::LessOrEqual, operands[1], first),
             Call::StrictEqual | Call::LooseEqual => self.equality(call, first, operands[1]),
             Call::ToString => self.stringify(first),
-            Call::ToPropertyKey if self.guess(first).is_only(kind::STRING) => Some(self.guard_type(first, Type::STRING)),
-            Call::ToPropertyKey => self.guess(first).unboxed_type().filter(|ty| ty.is(Type::NUMBER)).map(|ty| self.guard_type(first, ty)),
+            Call::ToPropertyKey if self.guess(first).is_only(kind::STRING) => {
+                Some(self.guard_type(first, Type::STRING))
+            }
+            Call::ToPropertyKey => {
+                self.guess(first).unboxed_type().filter(|ty| ty.is(Type::NUMBER)).map(|ty| self.guard_type(first, ty))
+            }
             _ => None,
         }
     }
@@ -162,7 +169,9 @@ impl Specializer<'_> {
 
     pub(super) fn bitwise(&mut self, op: IntOp, left: Value, right: Value) -> Option<Value> {
         // These operators are the usual way to turn a missing value into 0.
-        let is_number = |this: &Self, value| this.numeric(value).is_some() && !(op == IntOp::Or && this.guess(value).has(kind::NULLISH));
+        let is_number = |this: &Self, value| {
+            this.numeric(value).is_some() && !(op == IntOp::Or && this.guess(value).has(kind::NULLISH))
+        };
         (is_number(self, left) && is_number(self, right)).then(|| {
             let operands = [self.as_bits(left), self.as_bits(right)];
             let result = self.int_op(op, &operands);
@@ -213,7 +222,8 @@ impl Specializer<'_> {
             let strings = [left, right].map(|operand| self.guard_type(operand, Type::STRING));
             return Some(self.emit_folded(Op::Runtime(Call::StrictEqual), &strings));
         }
-        let is_object = |guess: &Guess| guess.kinds == 0 && guess.objects.iter().any(|&object| self.is_real_object(object));
+        let is_object =
+            |guess: &Guess| guess.kinds == 0 && guess.objects.iter().any(|&object| self.is_real_object(object));
         (call == Call::LooseEqual && guesses.iter().all(is_object)).then(|| {
             let objects = [left, right].map(|operand| self.guard_type(operand, Type::OBJECT));
             self.emit(Op::Identical, &objects)
@@ -227,7 +237,9 @@ impl Specializer<'_> {
             return None;
         }
         let parts = [(left, is_text[0]), (right, is_text[1])];
-        let parts = parts.map(|(part, is_text)| self.guard_type(part, if is_text { Type::STRING } else { Type::STRING | Type::NUMBER }));
+        let parts = parts.map(|(part, is_text)| {
+            self.guard_type(part, if is_text { Type::STRING } else { Type::STRING | Type::NUMBER })
+        });
         Some(self.runtime(Call::ConcatenatePair, &parts))
     }
 
@@ -241,7 +253,8 @@ impl Specializer<'_> {
         }
         // A template takes numbers as they are, in generic code too.
         let users = &frame.facts.users[frame.inst()?];
-        let is_part = !users.is_empty() && users.iter().all(|&user| frame.generic.nodes[user].op == Op::Runtime(Call::Concatenate));
+        let is_part = !users.is_empty()
+            && users.iter().all(|&user| frame.generic.nodes[user].op == Op::Runtime(Call::Concatenate));
         let value = self.guard_type(value, Type::STRING | Type::NUMBER);
         Some(if is_part { value } else { self.runtime(Call::Concatenate, &[value]) })
     }

@@ -33,7 +33,10 @@ impl Specializer<'_> {
     }
 
     fn library_function(&self, builtin: Builtin) -> Option<FunctionId> {
-        LibraryFunction::ALL.iter().position(|function| function.builtin() == builtin).map(|index| self.world.program.library[index])
+        LibraryFunction::ALL
+            .iter()
+            .position(|function| function.builtin() == builtin)
+            .map(|index| self.world.program.library[index])
     }
 
     /// Asks for a good entry to each function that the instruction at hand may call.
@@ -41,7 +44,8 @@ impl Specializer<'_> {
         let (frame, predictions) = (self.frame(), &self.world.predictions);
         let callees = frame.inst().map_or_else(Vec::new, |inst| predictions.callees(&frame.contexts, inst));
         if !frame.facts.cold[frame.point.block] {
-            self.requests.extend(callees.into_iter().map(|context| (predictions.contexts[context].function, Entry::Generic)));
+            self.requests
+                .extend(callees.into_iter().map(|context| (predictions.contexts[context].function, Entry::Generic)));
         }
     }
 
@@ -103,7 +107,9 @@ impl Specializer<'_> {
             };
             // Outside loops, only the library's own loops are worth specialising.
             let is_worthwhile = |callee: &Callee| match *callee {
-                Callee::Builtin(builtin) => self.library_function(builtin).is_some() || self.is_speculating() && Self::is_intrinsic(builtin),
+                Callee::Builtin(builtin) => {
+                    self.library_function(builtin).is_some() || self.is_speculating() && Self::is_intrinsic(builtin)
+                }
                 Callee::Function(_) => self.is_speculating(),
             };
             match callee.filter(is_worthwhile) {
@@ -150,6 +156,14 @@ impl Specializer<'_> {
                 let receiver = arguments.first().copied().unwrap_or(undefined);
                 Some(self.call(&[&[callee, receiver, undefined], arguments.get(1..).unwrap_or(&[])].concat(), text))
             }
+            Builtin::FunctionApply
+                if self.is_speculating() && matches!(arguments, &[_, list] if self.is_plain_array(list)) =>
+            {
+                let (callee, list) =
+                    (self.guard_type(this, Type::CALLABLE), self.guard(arguments[1], super::elements::PLAIN_ARRAY));
+                self.guard_fuse(perry_abi::Fuse::NoInheritedElements);
+                Some(self.leave_generic(Call::ApplyArray, &[callee, arguments[0], list]))
+            }
             _ => match self.library_function(builtin) {
                 Some(function) => self.try_inline(function, operands),
                 None => self.intrinsic(builtin, this, arguments),
@@ -167,7 +181,8 @@ impl Specializer<'_> {
             Some(ty) => this.guess(argument).unboxed_type().is_some_and(|guessed| guessed.is(ty)),
             None => true,
         };
-        let parameters = self.formal_arguments(function, operands).into_iter().zip(direct_signature(self.world, function));
+        let parameters =
+            self.formal_arguments(function, operands).into_iter().zip(direct_signature(self.world, function));
         let is_direct = has_direct_entry(self.world, function) && self.is_speculating();
         let result = if is_direct && parameters.into_iter().all(|parameter| fits(self, parameter)) {
             let arguments = self.bind_arguments(function, operands);
@@ -197,10 +212,41 @@ impl Specializer<'_> {
     }
 
     pub(super) fn call_direct(&mut self, function: FunctionId, arguments: &[Value]) -> Value {
-        let needed = arguments.iter().zip(direct_signature(self.world, function)).filter_map(|(&value, ty)| Some((value, ty?)));
-        let needed: Vec<_> = needed.map(|(value, ty)| if ty.may_be(Type::OBJECT) { value } else { self.guard_type(value, ty) }).collect();
+        let needed =
+            arguments.iter().zip(direct_signature(self.world, function)).filter_map(|(&value, ty)| Some((value, ty?)));
+        let needed: Vec<_> = needed
+            .map(|(value, ty)| if ty.may_be(Type::OBJECT) { value } else { self.guard_type(value, ty) })
+            .collect();
         self.requests.push((function, Entry::Direct));
         self.emit(Op::CallDirect(provisional_unit(function, Entry::Direct)), &needed)
+    }
+
+    /// `apply` and `slice` do with the array of arguments what they would with the object made from it.
+    pub(super) fn forward_arguments(&mut self, array: Value) -> Option<Outcomes> {
+        let (generic, facts, point) = (self.frame().generic, self.frame().facts, self.frame().point);
+        let (object, call) = (self.frame().inst()?, *generic.blocks[point.block].insts.get(point.index as usize + 1)?);
+        let (Op::Call { .. }, &[callee, this, _, first, ref others @ ..]) =
+            (&generic.nodes[call].op, &generic.nodes[call].operands[..])
+        else {
+            return None;
+        };
+        if facts.users[object][..] != [call] || [callee, this].contains(&object) {
+            return None;
+        }
+        let [callee, this] = [callee, this].map(|operand| self.translate(operand));
+        let expected = match [callee, this].map(|value| self.predicted_builtin(&self.guess(value))) {
+            [Some(Builtin::FunctionApply), _] if others == [object] => &[Builtin::FunctionApply][..],
+            [Some(Builtin::FunctionCall), Some(Builtin::ArraySlice)] if first == object => {
+                &[Builtin::FunctionCall, Builtin::ArraySlice]
+            }
+            _ => return None,
+        };
+        [callee, this]
+            .into_iter()
+            .zip(expected)
+            .for_each(|(value, &builtin)| _ = self.guard(value, Test::Builtin(builtin)));
+        self.guard_fuse(perry_abi::Fuse::ArraySpecies);
+        Some(self.only(array))
     }
 
     /// A spread of an array that was made for it, as a default constructor does, is an ordinary call.

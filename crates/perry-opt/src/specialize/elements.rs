@@ -84,9 +84,14 @@ impl Specializer<'_> {
                 self.push(array, operands[1]);
                 self.undefined()
             }
-            Call::LengthOf if self.containers(operands[0])? == [Container::Array] => {
+            Call::LengthOf if self.containers(operands[0]) == Some(vec![Container::Array]) => {
                 let array = self.guard(operands[0], DENSE);
                 self.load(array, cells::ARRAY_LENGTH)
+            }
+            Call::ArraySpeciesCreate
+                if self.ty(operands[0]).is(Type::UNDEFINED) && self.numeric(operands[1]).is_some() =>
+            {
+                self.new_array_of_length(operands[1])
             }
             Call::ArraySpeciesCreate if self.is_plain_array(operands[0]) && self.numeric(operands[1]).is_some() => {
                 self.guard(operands[0], PLAIN_ARRAY);
@@ -113,11 +118,12 @@ impl Specializer<'_> {
     }
 
     fn opened_as_array(&self, iterable: Value, iterator: Value) -> bool {
-        self.body.nodes[iterator].op == Op::Guard(PLAIN_ARRAY) && self.body.origin_of(iterator) == self.body.origin_of(iterable)
+        self.body.nodes[iterator].op == Op::Guard(PLAIN_ARRAY)
+            && self.body.origin_of(iterator) == self.body.origin_of(iterable)
     }
 
     fn is_in_library(&self) -> bool {
-        self.world.program.library.contains(&self.frame().function)
+        self.world.program.is_library(self.frame().function)
     }
 
     /// A key that is predicted to be a number, as an `Int`.
@@ -159,12 +165,19 @@ impl Specializer<'_> {
     pub(super) fn fork_on_bounds(&mut self, index: Value, length: Value) -> (Value, super::Path) {
         let in_bounds = self.emit_folded(Op::Compare(Comparison::InBounds), &[index, length]);
         let outside = self.fork(in_bounds);
-        let pinned = if self.body.as_constant(index).is_some() { index } else { self.refine(index, Test::Type(Type::INT)) };
+        let pinned =
+            if self.body.as_constant(index).is_some() { index } else { self.refine(index, Test::Type(Type::INT)) };
         (pinned, outside)
     }
 
     /// The element at an index, or `missing` outside the bounds.
-    fn read_container(&mut self, container: Container, receiver: Value, index: Value, missing: Option<Value>) -> Outcomes {
+    fn read_container(
+        &mut self,
+        container: Container,
+        receiver: Value,
+        index: Value,
+        missing: Option<Value>,
+    ) -> Outcomes {
         let length = match container {
             Container::Array => self.load(receiver, cells::ARRAY_LENGTH),
             Container::Typed(_) => self.load(receiver, cells::TYPED_LENGTH),
@@ -202,7 +215,8 @@ impl Specializer<'_> {
             let (receiver, otherwise) = self.arm(operands[0], container.test(), number + 1 == containers.len());
             // An untested element of a typed array is wanted as a number.
             let may_miss = may_miss && (self.usage().tested || !matches!(container, Container::Typed(_)));
-            let mut results = self.read_container(container, receiver, index, may_miss.then_some(undefined)).into_iter();
+            let mut results =
+                self.read_container(container, receiver, index, may_miss.then_some(undefined)).into_iter();
             let (found, mut value) = results.next().expect("an index may be in bounds");
             let mut missing: Outcomes = results.collect();
             self.path = found;

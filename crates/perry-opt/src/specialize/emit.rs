@@ -289,9 +289,11 @@ impl Specializer<'_> {
             let values: Vec<_> = paths.iter().map(|(_, values)| values[position]).collect();
             self.common_origin(&values).unwrap_or_else(|| {
                 edges.iter_mut().zip(&values).for_each(|(edge, &value)| edge.arguments.push(value));
-                let parameter = self.body.add_parameter(block, values.iter().fold(Type::NONE, |ty, &v| ty | self.ty(v)));
+                let parameter =
+                    self.body.add_parameter(block, values.iter().fold(Type::NONE, |ty, &v| ty | self.ty(v)));
                 self.guesses[parameter] = values.iter().fold(Guess::default(), |guess, &v| guess.or(&self.guess(v)));
-                let function = self.known_closure(values[0]).filter(|&f| values.iter().all(|&v| self.known_closure(v) == Some(f)));
+                let function =
+                    self.known_closure(values[0]).filter(|&f| values.iter().all(|&v| self.known_closure(v) == Some(f)));
                 self.closures.extend(function.map(|function| (parameter, function)));
                 parameter
             })
@@ -300,7 +302,8 @@ impl Specializer<'_> {
         for ((path, _), edge) in paths.iter().zip(edges) {
             self.body.blocks[path.block].terminator = Terminator::Jump(edge);
         }
-        let checkpoint = paths[0].0.checkpoint.filter(|&first| paths.iter().all(|(path, _)| path.checkpoint == Some(first)));
+        let checkpoint =
+            paths[0].0.checkpoint.filter(|&first| paths.iter().all(|(path, _)| path.checkpoint == Some(first)));
         self.path = Path { block, checkpoint };
         merged
     }
@@ -308,7 +311,9 @@ impl Specializer<'_> {
     /// The most refined value of which all these are refinements.
     fn common_origin(&self, values: &[Value]) -> Option<Value> {
         let chain = |value: Value| {
-            std::iter::successors(Some(value), |&v| self.body.nodes[v].op.refines().then(|| self.body.nodes[v].operands[0]))
+            std::iter::successors(Some(value), |&v| {
+                self.body.nodes[v].op.refines().then(|| self.body.nodes[v].operands[0])
+            })
         };
         chain(values[0]).find(|&candidate| values[1..].iter().all(|&other| chain(other).any(|v| v == candidate)))
     }

@@ -82,7 +82,9 @@ impl Specializer<'_> {
         let generic = self.frame().generic;
         let (rest, terminator) = (&generic.blocks[block].insts[start..], &generic.blocks[block].terminator);
         let is_test = |&inst: &Value| matches!(generic.nodes[inst].op, Op::Test(_) | Op::Not | Op::Hint(_));
-        rest.len() <= MAX_COPIED_TESTS && rest.iter().all(is_test) && (rest.is_empty() || terminator.operand().is_some())
+        rest.len() <= MAX_COPIED_TESTS
+            && rest.iter().all(is_test)
+            && (rest.is_empty() || terminator.operand().is_some())
     }
 
     fn start_cycle(&mut self, header: Block, arrivals: Vec<(Path, Vec<Value>)>) -> Vec<Value> {
@@ -104,12 +106,17 @@ impl Specializer<'_> {
             self.enter_cycle(header, &values, is_reducible);
         }
         self.path = Path { block, checkpoint: None };
-        carriers.into_iter().enumerate().map(|(position, carrier)| carrier.unwrap_or_else(|| values[position])).collect()
+        carriers
+            .into_iter()
+            .enumerate()
+            .map(|(position, carrier)| carrier.unwrap_or_else(|| values[position]))
+            .collect()
     }
 
     /// Guards the re-entered values to be like those that usually arrive, so that the loop loses nothing by the merge.
     fn settle_arrivals(&mut self, header: Block, mut arrivals: Vec<(Path, Vec<Value>)>) -> Vec<(Path, Vec<Value>)> {
-        let is_reentry = |values: &[Value]| values.first().is_some_and(|&v| matches!(self.body.nodes[v].op, Op::Reentered(_)));
+        let is_reentry =
+            |values: &[Value]| values.first().is_some_and(|&v| matches!(self.body.nodes[v].op, Op::Reentered(_)));
         if arrivals.len() < 2 || !is_reentry(&arrivals[0].1) {
             return arrivals;
         }
@@ -136,7 +143,16 @@ impl Specializer<'_> {
                 return match self.known_closure(model) {
                     Some(function) => self.guard(value, Test::Closure(function)),
                     None if ty.representation() == mir::Representation::Tagged => value,
-                    None => self.guard_type(value, if ty.may_be(Type::FRACTION) { Type::NUMBER } else if ty.may_be(Type::WIDE_INT) { Type::INT } else { ty }),
+                    None => self.guard_type(
+                        value,
+                        if ty.may_be(Type::FRACTION) {
+                            Type::NUMBER
+                        } else if ty.may_be(Type::WIDE_INT) {
+                            Type::INT
+                        } else {
+                            ty
+                        },
+                    ),
                 };
             }
             Some(_) => self.emit(Op::Identical, &[value, model]),
@@ -148,7 +164,8 @@ impl Specializer<'_> {
     fn exit_at(&mut self, block: Block, values: &[Value]) -> mir::ExitId {
         let (frame, point) = (self.frame(), Point { block, index: 0, in_call: false });
         let live = frame.facts.liveness.live_before(frame.generic, block, 0);
-        let named = self.needed_by(block).into_iter().zip(values).filter(|(generic, _)| live.binary_search(generic).is_ok());
+        let named =
+            self.needed_by(block).into_iter().zip(values).filter(|(generic, _)| live.binary_search(generic).is_ok());
         let values = named.map(|(generic, &value)| (generic, Source::Value(value))).collect();
         self.exit_through(mir::Frame { function: frame.function, point, values })
     }
@@ -166,7 +183,9 @@ impl Specializer<'_> {
         self.frame_mut().forked = true;
         for (&value, parameter) in values.iter().zip(carriers) {
             match parameter.map(|parameter| self.ty(parameter)) {
-                Some(ty) if ty.representation() == mir::Representation::Tagged => edge.arguments.push(self.widen(value, ty)),
+                Some(ty) if ty.representation() == mir::Representation::Tagged => {
+                    edge.arguments.push(self.widen(value, ty))
+                }
                 Some(ty) => edge.arguments.push(self.guard_type(value, ty)),
                 None => {}
             }
@@ -196,7 +215,9 @@ impl Specializer<'_> {
         let data = &self.frame().generic.blocks[block];
         for (index, &inst) in data.insts.iter().enumerate().skip(start) {
             let thrown = match &data.terminator {
-                Terminator::Catch { thrown, .. } if index + 1 == data.insts.len() => Some((thrown.block, self.values_along(thrown))),
+                Terminator::Catch { thrown, .. } if index + 1 == data.insts.len() => {
+                    Some((thrown.block, self.values_along(thrown)))
+                }
                 _ => None,
             };
             let frame = self.frame_mut();
@@ -263,7 +284,10 @@ impl Specializer<'_> {
             Terminator::Switch { value, cases, default } => {
                 let (value, start) = (self.translate(*value), self.path);
                 if let Some(Constant::Int(known)) = self.body.as_constant(value) {
-                    return self.follow(block, cases.iter().find(|case| i64::from(case.0) == known).map_or(default, |case| &case.1));
+                    return self.follow(
+                        block,
+                        cases.iter().find(|case| i64::from(case.0) == known).map_or(default, |case| &case.1),
+                    );
                 }
                 let mut arm = |edge: &Edge| {
                     self.path = start;
@@ -296,7 +320,8 @@ impl Specializer<'_> {
             let mut values = self.values_along(edge);
             if let Some((subject, ty)) = self.learned(condition, truth) {
                 let origin = self.body.origin_of(subject);
-                let positions: Vec<_> = (0..values.len()).filter(|&at| self.body.origin_of(values[at]) == origin).collect();
+                let positions: Vec<_> =
+                    (0..values.len()).filter(|&at| self.body.origin_of(values[at]) == origin).collect();
                 for position in positions {
                     values[position] = self.narrow(values[position], ty);
                 }

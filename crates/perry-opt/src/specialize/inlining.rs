@@ -21,18 +21,24 @@ impl Specializer<'_> {
         if self.frames.len() >= MAX_DEPTH || self.world.predictions.contexts_of[function].is_empty() {
             return false;
         }
-        let (built, copies) = (self.body.nodes.len(), self.frames.iter().filter(|frame| frame.function == function).count());
-        if program.library.contains(&function) {
+        let (built, copies) =
+            (self.body.nodes.len(), self.frames.iter().filter(|frame| frame.function == function).count());
+        if program.is_library(function) {
             return built < BODY_BUDGET * 2 && copies < MAX_SELF_COPIES;
         }
         if !self.is_speculating() {
             return false;
         }
         if copies > 0 {
-            return copies <= MAX_SELF_COPIES && facts.size <= SMALL && facts.loops.all.is_empty() && built < RECURSION_BUDGET;
+            return copies <= MAX_SELF_COPIES
+                && facts.size <= SMALL
+                && facts.loops.all.is_empty()
+                && built < RECURSION_BUDGET;
         }
-        let is_fresh_closure = |&value: &Value| crate::cells::allocated_function(&self.body, self.body.origin_of(value)).is_some();
-        let constructs = self.body.as_constant(operands[2]).is_none() || program.functions[function].info.kind == FunctionKind::BaseClass;
+        let is_fresh_closure =
+            |&value: &Value| crate::cells::allocated_function(&self.body, self.body.origin_of(value)).is_some();
+        let constructs = self.body.as_constant(operands[2]).is_none()
+            || program.functions[function].info.kind == FunctionKind::BaseClass;
         let limit = match () {
             _ if built >= BODY_BUDGET * 2 => 0,
             _ if built >= BODY_BUDGET => TINY,

@@ -11,7 +11,10 @@ impl Specializer<'_> {
     /// Whether a call gains from knowing that this is its callee.
     pub(super) fn is_intrinsic(builtin: B) -> bool {
         matches!(builtin.place(), Some((B::Math | B::MapPrototype | B::SetPrototype, _)))
-            || matches!(builtin, B::FunctionCall | B::ArrayPush | B::ArrayPop | B::ArrayIsArray | B::StringCharCodeAt)
+            || matches!(
+                builtin,
+                B::FunctionCall | B::FunctionApply | B::ArrayPush | B::ArrayPop | B::ArrayIsArray | B::StringCharCodeAt
+            )
     }
 
     pub(super) fn intrinsic(&mut self, builtin: B, this: Value, arguments: &[Value]) -> Option<Outcomes> {
@@ -19,7 +22,9 @@ impl Specializer<'_> {
             _ if !self.is_speculating() => None,
             (B::Math, ..) => self.math(builtin, arguments),
             (B::MapPrototype | B::SetPrototype, ..) => self.collection_method(builtin, this, arguments),
-            (B::StringPrototype, ..) if self.guess(this).is_mostly(kind::STRING) => return self.string_method(builtin, this, arguments),
+            (B::StringPrototype, ..) if self.guess(this).is_mostly(kind::STRING) => {
+                return self.string_method(builtin, this, arguments);
+            }
             (_, B::ArrayPush, [_, ..]) if self.is_plain_array(this) => {
                 let array = self.guard(this, PLAIN_ARRAY);
                 self.guard_fuse(Fuse::NoInheritedElements);
@@ -39,7 +44,9 @@ impl Specializer<'_> {
                 let value = self.guard_type(value, Type::STRING | Type::NUMBER);
                 Some(self.runtime(Call::Concatenate, &[value]))
             }
-            (_, B::IsNaN | B::NumberIsNaN | B::NumberIsInteger | B::IsFinite | B::NumberIsFinite, &[value]) => self.classify(builtin, value),
+            (_, B::IsNaN | B::NumberIsNaN | B::NumberIsInteger | B::IsFinite | B::NumberIsFinite, &[value]) => {
+                self.classify(builtin, value)
+            }
             _ => None,
         };
         value.map(|value| self.only(value))
@@ -47,7 +54,8 @@ impl Specializer<'_> {
 
     fn classify(&mut self, builtin: B, value: Value) -> Option<Value> {
         let number = self.guess(value).is_only(kind::NUMBER).then(|| self.guard_type(value, Type::NUMBER))?;
-        let whole = if builtin == B::NumberIsInteger { self.emit(Op::Double(DoubleOp::Trunc), &[number]) } else { number };
+        let whole =
+            if builtin == B::NumberIsInteger { self.emit(Op::Double(DoubleOp::Trunc), &[number]) } else { number };
         Some(if matches!(builtin, B::IsNaN | B::NumberIsNaN) {
             let is_ordered = self.compare(Comparison::Equal, number, number);
             self.emit(Op::Not, &[is_ordered])
@@ -60,7 +68,9 @@ impl Specializer<'_> {
 
     fn math(&mut self, builtin: B, arguments: &[Value]) -> Option<Value> {
         // Whatever is passed to these is meant to be a number.
-        let numerics = arguments.iter().map(|&value| self.numeric(value).or(self.guess(value).is_weak().then_some(Numeric::Double)));
+        let numerics = arguments
+            .iter()
+            .map(|&value| self.numeric(value).or(self.guess(value).is_weak().then_some(Numeric::Double)));
         let numeric = numerics.collect::<Option<Vec<_>>>()?.into_iter().max();
         let guess = arguments.iter().fold(Guess::default(), |all, &value| all.or(&self.guess(value).converted()));
         let call = match (builtin, arguments) {
@@ -76,15 +86,28 @@ impl Specializer<'_> {
             (B::MathPow, &[base, exponent]) => return Some(self.power(base, exponent)),
             (B::MathImul, [_, _]) | (B::MathClz32, [_]) => {
                 let operands: Vec<_> = arguments.iter().map(|&value| self.as_bits(value)).collect();
-                return Some(self.int_op(if builtin == B::MathImul { IntOp::Imul } else { IntOp::LeadingZeros }, &operands));
+                return Some(
+                    self.int_op(if builtin == B::MathImul { IntOp::Imul } else { IntOp::LeadingZeros }, &operands),
+                );
             }
-            (B::MathFloor | B::MathCeil | B::MathRound | B::MathTrunc, &[value]) => return Some(self.round(builtin, value, guess)),
-            (B::MathAbs, [_]) => return Some(self.fold_numbers((IntOp::Abs, DoubleOp::Abs), numeric?, arguments, guess)),
-            (B::MathMin, [_, _, ..]) => return Some(self.fold_numbers((IntOp::Min, DoubleOp::Min), numeric?, arguments, guess)),
-            (B::MathMax, [_, _, ..]) => return Some(self.fold_numbers((IntOp::Max, DoubleOp::Max), numeric?, arguments, guess)),
+            (B::MathFloor | B::MathCeil | B::MathRound | B::MathTrunc, &[value]) => {
+                return Some(self.round(builtin, value, guess));
+            }
+            (B::MathAbs, [_]) => {
+                return Some(self.fold_numbers((IntOp::Abs, DoubleOp::Abs), numeric?, arguments, guess));
+            }
+            (B::MathMin, [_, _, ..]) => {
+                return Some(self.fold_numbers((IntOp::Min, DoubleOp::Min), numeric?, arguments, guess));
+            }
+            (B::MathMax, [_, _, ..]) => {
+                return Some(self.fold_numbers((IntOp::Max, DoubleOp::Max), numeric?, arguments, guess));
+            }
             (B::MathSqrt | B::MathFround, &[value]) => {
                 let double = self.as_double(value);
-                return Some(self.emit(Op::Double(if builtin == B::MathSqrt { DoubleOp::Sqrt } else { DoubleOp::Fround }), &[double]));
+                return Some(self.emit(
+                    Op::Double(if builtin == B::MathSqrt { DoubleOp::Sqrt } else { DoubleOp::Fround }),
+                    &[double],
+                ));
             }
             _ => return None,
         };
@@ -92,7 +115,13 @@ impl Specializer<'_> {
         Some(self.runtime(call, &operands))
     }
 
-    fn fold_numbers(&mut self, (int_op, double_op): (IntOp, DoubleOp), numeric: Numeric, arguments: &[Value], guess: Guess) -> Value {
+    fn fold_numbers(
+        &mut self,
+        (int_op, double_op): (IntOp, DoubleOp),
+        numeric: Numeric,
+        arguments: &[Value],
+        guess: Guess,
+    ) -> Value {
         let op = if numeric == Numeric::Int { Op::Int(int_op, IntChecks::default()) } else { Op::Double(double_op) };
         let operands: Vec<_> = arguments.iter().map(|&value| self.as_number(value, numeric)).collect();
         let result = match operands[..] {
@@ -135,7 +164,10 @@ impl Specializer<'_> {
             _ => return None,
         };
         let guess = self.guess(this);
-        let is_expected = |&id| self.is_pristine(id) && matches!((self.object(id), word), (Object::Map(_), shape::MAP) | (Object::Set(_), shape::SET));
+        let is_expected = |&id| {
+            self.is_pristine(id)
+                && matches!((self.object(id), word), (Object::Map(_), shape::MAP) | (Object::Set(_), shape::SET))
+        };
         let is_proven = matches!(self.body.nodes[this].op, Op::Guard(Test::Shape(low, _)) if low == word);
         if arguments.len() != count || !is_proven && (guess.is_weak() || !guess.objects.iter().all(is_expected)) {
             return None;
@@ -146,8 +178,12 @@ impl Specializer<'_> {
     }
 
     fn string_method(&mut self, builtin: B, this: Value, arguments: &[Value]) -> Option<Outcomes> {
-        let is_supported = matches!((builtin, arguments.len()), (B::StringCharCodeAt | B::StringCharAt, 0 | 1) | (B::StringSlice | B::StringSubstring, 1 | 2));
-        let is_whole = |&value: &Value| self.numeric(value) == Some(Numeric::Int) && !self.guess(value).has(kind::NULLISH);
+        let is_supported = matches!(
+            (builtin, arguments.len()),
+            (B::StringCharCodeAt | B::StringCharAt, 0 | 1) | (B::StringSlice | B::StringSubstring, 1 | 2)
+        );
+        let is_whole =
+            |&value: &Value| self.numeric(value) == Some(Numeric::Int) && !self.guess(value).has(kind::NULLISH);
         if !is_supported || !arguments.iter().all(is_whole) {
             return None;
         }
@@ -156,7 +192,12 @@ impl Specializer<'_> {
         let positions: Vec<_> = arguments.iter().map(|&value| self.as_int(value)).collect();
         let first = positions.first().copied().unwrap_or(zero);
         if let B::StringSlice | B::StringSubstring = builtin {
-            let part = self.substring(builtin == B::StringSlice, string, length, [first, positions.get(1).copied().unwrap_or(length)]);
+            let part = self.substring(
+                builtin == B::StringSlice,
+                string,
+                length,
+                [first, positions.get(1).copied().unwrap_or(length)],
+            );
             return Some(self.only(part));
         }
         // Scanners read one past the end, and compare what they get.
@@ -191,7 +232,8 @@ impl Specializer<'_> {
         let op = |op| Op::Int(op, IntChecks::default());
         let [start, end] = bounds.map(|mut bound| {
             if from_end {
-                let (is_negative, counted_back) = (self.compare(Comparison::Less, bound, zero), self.emit(op(IntOp::Add), &[bound, length]));
+                let (is_negative, counted_back) =
+                    (self.compare(Comparison::Less, bound, zero), self.emit(op(IntOp::Add), &[bound, length]));
                 bound = self.emit_typed(Op::Select, &[is_negative, counted_back, bound], Type::INT);
             }
             let bound = self.emit(op(IntOp::Max), &[bound, zero]);

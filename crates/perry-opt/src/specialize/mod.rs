@@ -21,7 +21,9 @@ use crate::predict::{ContextId, Guess};
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
 use perry_abi::program::AssumptionKind;
-use perry_mir::{self as mir, Block, Body, Constant, ExitId, FunctionId, InlinedId, Key, Point, Terminator, Type, Value};
+use perry_mir::{
+    self as mir, Block, Body, Constant, ExitId, FunctionId, InlinedId, Key, Point, Terminator, Type, Value,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 

@@ -29,7 +29,8 @@ impl Specializer<'_> {
                 let guess = self.guess(operands[0]);
                 let is_object = !guess.has(!kind::NULLISH) && !guess.objects.is_empty();
                 // A sloppy function that is called plainly gets the global object, and that is no surprise.
-                (is_object && (call == Call::ToObject || guess.kinds == 0)).then(|| self.guard_type(operands[0], Type::OBJECT))
+                (is_object && (call == Call::ToObject || guess.kinds == 0))
+                    .then(|| self.guard_type(operands[0], Type::OBJECT))
             }
             _ => None,
         }
@@ -40,7 +41,8 @@ impl Specializer<'_> {
         let builtin = Builtin::Global.member(&self.world.program.strings.text(name))?;
         let heap = &self.world.predictions.heap;
         let global = heap.find(&Object::Builtin("globalThis".into()));
-        let is_replaced = global.and_then(|global| heap.get(global, Slot::Value(Name::Key(Key::String(name))))).is_some();
+        let is_replaced =
+            global.and_then(|global| heap.get(global, Slot::Value(Name::Key(Key::String(name))))).is_some();
         (!is_replaced).then(|| self.original(builtin))
     }
 

@@ -57,8 +57,11 @@ impl Specializer<'_> {
         let specialized = match call {
             _ if !self.is_speculating() => None,
             Call::GetNamed => self.get_named(operands),
-            Call::SetNamed | Call::SetNamedSloppy | Call::DefineNamed | Call::ReserveNamed => self.set_named(call, operands),
-            Call::GetKeyed => self.get_keyed(operands),
+            Call::SetNamed | Call::SetNamedSloppy | Call::DefineNamed | Call::ReserveNamed => {
+                self.set_named(call, operands)
+            }
+            Call::NewArguments => self.forward_arguments(operands[0]),
+            Call::GetKeyed | Call::GetArgument => self.get_keyed(operands),
             Call::SetKeyed | Call::SetKeyedSloppy | Call::DefineKeyed => self.set_keyed(call, operands),
             Call::IteratorStep => self.step_iterator(operands),
             Call::CloneObject => self.clone_object(operands[0]),
@@ -104,7 +107,8 @@ impl Specializer<'_> {
             Op::Parameter | Op::StoreSlot(..) | Op::NewEnvironment(_) => true,
             _ => false,
         };
-        let is_hoisted = matches!(op.reads(), Some(Place::Variable(variable)) if self.world.program.variables[variable].hoisted);
+        let is_hoisted =
+            matches!(op.reads(), Some(Place::Variable(variable)) if self.world.program.variables[variable].hoisted);
         let may_be_empty = !is_hoisted && facts.users[inst].iter().any(checks);
         let known = self.known_value(op);
         let ty = match known {
@@ -114,7 +118,8 @@ impl Specializer<'_> {
             Some(Known::Typed(ty)) => ty | Type::BOXED,
             None => Type::UNKNOWN,
         };
-        let value = self.emit_typed(op.clone(), operands, if may_be_empty { ty | Type::EMPTY } else { ty - Type::EMPTY });
+        let value =
+            self.emit_typed(op.clone(), operands, if may_be_empty { ty | Type::EMPTY } else { ty - Type::EMPTY });
         if let (Some(Known::Closure(function)), false) = (known, may_be_empty) {
             self.closures.insert(value, function);
         }
@@ -125,7 +130,9 @@ impl Specializer<'_> {
         let ty = self.ty(value) - Type::EMPTY;
         let checked = match () {
             _ if !self.ty(value).may_be(Type::EMPTY) => value,
-            _ if self.is_speculating() && ty.may_be(Type::UNKNOWN) => self.guard_type(value, Type::UNKNOWN - Type::EMPTY),
+            _ if self.is_speculating() && ty.may_be(Type::UNKNOWN) => {
+                self.guard_type(value, Type::UNKNOWN - Type::EMPTY)
+            }
             _ => self.emit_typed(Op::CheckInitialized(name), &[value], ty | Type::BOXED),
         };
         match self.known_value(&self.frame().generic.nodes[node.operands[0]].op) {
@@ -156,7 +163,9 @@ impl Specializer<'_> {
     pub(super) fn prepare_truth_test(&mut self, value: Value) -> Value {
         let guess = self.guess(value);
         match guess.unboxed_type() {
-            _ if !self.is_speculating() || self.ty(value).representation() != perry_mir::Representation::Tagged => value,
+            _ if !self.is_speculating() || self.ty(value).representation() != perry_mir::Representation::Tagged => {
+                value
+            }
             Some(ty) => self.guard_type(value, ty),
             None if guess.is_only(kind::STRING) => self.guard_type(value, Type::STRING),
             None => value,

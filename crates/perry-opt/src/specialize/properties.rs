@@ -91,11 +91,17 @@ impl<'a> Specializer<'a> {
     /// Whether a built-in object is expected to have no properties of its own.
     pub(super) fn is_pristine(&self, id: ObjectId) -> bool {
         let traits = &self.world.predictions.heap.traits[id];
-        !traits.irregular && !traits.slots.iter().any(|slot| matches!(slot, Slot::Value(_) | Slot::AnyKey | Slot::Prototype))
+        !traits.irregular
+            && !traits.slots.iter().any(|slot| matches!(slot, Slot::Value(_) | Slot::AnyKey | Slot::Prototype))
     }
 
     /// The first prototype of an instance that has the key, and how. `Err` if the chain is not plain.
-    fn inherited(&self, instance: ObjectId, key: Key, accessor: fn(Name) -> Slot) -> Result<Option<(Slot, FunctionId)>, ()> {
+    fn inherited(
+        &self,
+        instance: ObjectId,
+        key: Key,
+        accessor: fn(Name) -> Slot,
+    ) -> Result<Option<(Slot, FunctionId)>, ()> {
         let heap = &self.world.predictions.heap;
         let mut holder = instance;
         for _ in 0..MAX_CHAIN {
@@ -108,7 +114,10 @@ impl<'a> Specializer<'a> {
             for slot in [accessor(Name::Key(key)), Slot::Value(Name::Key(key))] {
                 if let Some(found) = heap.get(holder, slot) {
                     let mut functions = found.objects.iter().map(|&object| heap.function_of(object));
-                    let first = functions.next().flatten().filter(|&first| found.kinds == 0 && functions.all(|f| f == Some(first)));
+                    let first = functions
+                        .next()
+                        .flatten()
+                        .filter(|&first| found.kinds == 0 && functions.all(|f| f == Some(first)));
                     return first.map(|function| Some((slot, function))).ok_or(());
                 }
             }
@@ -156,16 +165,25 @@ impl<'a> Specializer<'a> {
         };
         match *self.object(id) {
             Object::Array(..) if name == "length" && !self.world.predictions.heap.traits[id].irregular => {
-                Resolution::Arm(Test::Layout(layout::DENSE_ARRAY, layout::DENSE_ARRAY), Access::Internal(cells::ARRAY_LENGTH, None))
+                Resolution::Arm(
+                    Test::Layout(layout::DENSE_ARRAY, layout::DENSE_ARRAY),
+                    Access::Internal(cells::ARRAY_LENGTH, None),
+                )
             }
-            Object::Typed(element) if name == "length" => {
-                Resolution::Arm(exactly(shape::typed_array(element)), Access::Internal(cells::TYPED_LENGTH, Some(Fuse::TypedArrayLength)))
-            }
+            Object::Typed(element) if name == "length" => Resolution::Arm(
+                exactly(shape::typed_array(element)),
+                Access::Internal(cells::TYPED_LENGTH, Some(Fuse::TypedArrayLength)),
+            ),
             Object::Array(..) => method(shape::ARRAY, Builtin::ArrayPrototype),
             Object::Map(_) => method(shape::MAP, Builtin::MapPrototype),
             Object::Set(_) => method(shape::SET, Builtin::SetPrototype),
-            Object::Closure(function, _) if self.world.predictions.heap.find(&Object::Prototype(function)).is_none() => {
-                method(cells::closure_shape(self.world.program.functions[function].info.kind), Builtin::FunctionPrototype)
+            Object::Closure(function, _)
+                if self.world.predictions.heap.find(&Object::Prototype(function)).is_none() =>
+            {
+                method(
+                    cells::closure_shape(self.world.program.functions[function].info.kind),
+                    Builtin::FunctionPrototype,
+                )
             }
             _ => Resolution::Unknown,
         }
@@ -178,18 +196,26 @@ impl<'a> Specializer<'a> {
         let mut lacking = Vec::new();
         for &id in &guess.objects {
             let plan = self.plan_of(id);
-            match plan.map_or_else(|| self.resolve_builtin(id, name), |plan| self.resolve_planned(id, plan, key, is_store)) {
+            match plan
+                .map_or_else(|| self.resolve_builtin(id, name), |plan| self.resolve_planned(id, plan, key, is_store))
+            {
                 Resolution::Arm(test, access) => {
                     let by_shape = matches!(access, Access::Inherited(_));
                     switch.needs_fallback |= by_shape && !plan.is_some_and(|plan| self.keeps_shape(id, plan));
                     switch.add(test, access, Guess::object(id));
                 }
-                Resolution::Lacks(test) => lacking.push((id, test.filter(|_| plan.is_some_and(|plan| self.keeps_shape(id, plan))))),
+                Resolution::Lacks(test) => {
+                    lacking.push((id, test.filter(|_| plan.is_some_and(|plan| self.keeps_shape(id, plan)))))
+                }
                 Resolution::Unknown => switch.needs_fallback = true,
             }
         }
         if guess.has(kind::STRING) {
-            let access = if name == "length" { Some(Access::StringLength) } else { Builtin::StringPrototype.member(name).map(Access::Builtin) };
+            let access = if name == "length" {
+                Some(Access::StringLength)
+            } else {
+                Builtin::StringPrototype.member(name).map(Access::Builtin)
+            };
             switch.needs_fallback |= access.is_none();
             access.into_iter().for_each(|access| switch.add(Test::Type(Type::STRING), access, Guess::of(kind::STRING)));
         }
@@ -236,11 +262,14 @@ impl<'a> Specializer<'a> {
         }
         let switch = Some(self.plan_switch(operands[0], key, false)).filter(Switch::is_worthwhile)?;
         let method = |arm: &Arm| match arm.access {
-            Access::Inherited(Assumption { kind: AssumptionKind::Method, function, .. }) => Some((function?, arm.receivers.clone())),
+            Access::Inherited(Assumption { kind: AssumptionKind::Method, function, .. }) => {
+                Some((function?, arm.receivers.clone()))
+            }
             _ => None,
         };
         let methods: Option<Vec<_>> = switch.arms.iter().map(method).collect();
-        let outcomes = self.emit_switch(switch, (Call::GetNamed, operands), |this, arm, receiver| this.read(arm, key, receiver));
+        let outcomes =
+            self.emit_switch(switch, (Call::GetNamed, operands), |this, arm, receiver| this.read(arm, key, receiver));
         Some(match methods.filter(|_| outcomes.len() > 1) {
             Some(methods) => self.remember_dispatch(outcomes, methods),
             None => outcomes,
@@ -337,9 +366,12 @@ impl<'a> Specializer<'a> {
 
     fn get_from_builtin(&mut self, receiver: Value, key: Key) -> Option<Value> {
         let (guess, Key::String(_)) = (self.guess(receiver), key) else { return None };
-        let known = if let Some(Constant::Builtin(builtin)) = self.body.as_constant(receiver) { Some(builtin) } else { None };
+        let known =
+            if let Some(Constant::Builtin(builtin)) = self.body.as_constant(receiver) { Some(builtin) } else { None };
         let owner = known.or_else(|| self.predicted_builtin(&guess))?;
-        let member = owner.member(&self.world.program.key_text(key)).filter(|member| !matches!(member, Builtin::MapSize | Builtin::SetSize))?;
+        let member = owner
+            .member(&self.world.program.key_text(key))
+            .filter(|member| !matches!(member, Builtin::MapSize | Builtin::SetSize))?;
         if guess.objects.iter().any(|&id| self.world.predictions.heap.get(id, Slot::Value(Name::Key(key))).is_some()) {
             return None;
         }
@@ -372,7 +404,9 @@ impl<'a> Specializer<'a> {
         switch.needs_fallback = guess.is_weak();
         for &id in &guess.objects {
             let plan = match *self.object(id) {
-                Object::Instance(class) if classes.contains(&class) && self.world.heat.is_made_once(class) => self.plan_of(id),
+                Object::Instance(class) if classes.contains(&class) && self.world.heat.is_made_once(class) => {
+                    self.plan_of(id)
+                }
                 _ => None,
             };
             let Some((plan, position)) = plan.and_then(|plan| Some((plan, plan.position(key)?))) else {
@@ -382,7 +416,8 @@ impl<'a> Specializer<'a> {
             let (before, (layout, shape)) = (plan.after(position).1, plan.after(position + 1));
             let needs_assumption = !is_definition && matches!(key, Key::String(_));
             let assumption = Assumption { root: plan.first_shape, key, kind: AssumptionKind::Addable, function: None };
-            let access = Access::Add(layouts.field(plan, position).1, layout, shape, needs_assumption.then_some(assumption));
+            let access =
+                Access::Add(layouts.field(plan, position).1, layout, shape, needs_assumption.then_some(assumption));
             switch.add(Test::Shape(before, before), access, Guess::object(id));
         }
         let is_plain_function = self.world.predictions.heap.find(&Object::Instance(frame.function)).is_none();
@@ -401,7 +436,11 @@ impl<'a> Specializer<'a> {
             switch.needs_fallback |= !plan.is_some_and(|plan| self.keeps_shape(id, plan));
             match plan.and_then(|plan| Some((plan, plan.position(key)?))) {
                 Some((plan, position)) => {
-                    switch.add(plan.shape_test(), Access::Field(self.world.layouts.field(plan, position).1), Guess::object(id));
+                    switch.add(
+                        plan.shape_test(),
+                        Access::Field(self.world.layouts.field(plan, position).1),
+                        Guess::object(id),
+                    );
                 }
                 None => switch.needs_fallback = true,
             }
@@ -418,7 +457,11 @@ impl<'a> Specializer<'a> {
     }
 
     fn as_stored_number(&mut self, value: Value) -> Value {
-        if self.ty(value).representation() == perry_mir::Representation::Bool { self.guard_type(value, Type::NUMBER) } else { self.as_double(value) }
+        if self.ty(value).representation() == perry_mir::Representation::Bool {
+            self.guard_type(value, Type::NUMBER)
+        } else {
+            self.as_double(value)
+        }
     }
 
     fn write(&mut self, access: Access, receiver: Value, value: Value) -> Outcomes {
