@@ -27,6 +27,8 @@ pub struct Options {
     pub trace: Option<Stage>,
     /// The name of the only functions to print.
     pub focus: Option<String>,
+    /// Print which hot code stayed generic, and why.
+    pub explain: bool,
     pub verify: bool,
     pub specialize: bool,
 }

@@ -31,7 +31,7 @@ fn target(options: &Options) -> Result<Target, Failure> {
 }
 
 fn lower(options: &Options) -> Result<Module, Failure> {
-    let Options { verify, specialize, .. } = *options;
+    let Options { verify, specialize, explain, .. } = *options;
     let focus = options.focus.as_deref();
     let graph = Graph::load(&options.entry, &graph::Options::default());
     let graph = graph.map_err(|diagnostics| Failure::Source(diagnostics.to_string()))?;
@@ -39,7 +39,8 @@ fn lower(options: &Options) -> Result<Module, Failure> {
     if verify {
         graph.verify().map_err(Failure::Bug)?;
     }
-    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify }).map_err(Failure::Bug)?;
+    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain }).map_err(Failure::Bug)?;
+    _ = std::io::stdout().write_all(image.explain().as_bytes());
     trace(options, Stage::Mir, || Ok(image.print(focus)))?;
     perry_codegen::lower(&image, &perry_codegen::Options { verify }).map_err(Failure::Bug)
 }

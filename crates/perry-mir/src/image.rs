@@ -21,6 +21,16 @@ pub struct Image {
     pub layouts: Vec<LayoutInfo>,
     pub shapes: Vec<ShapeInfo>,
     pub assumptions: Vec<AssumptionInfo>,
+    /// In source order. There are none unless they were asked for.
+    pub remarks: Vec<Remark>,
+}
+
+/// Something in hot code that stayed generic.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remark {
+    pub function: FunctionId,
+    pub position: u32,
+    pub text: String,
 }
 
 /// One machine function.

@@ -54,7 +54,7 @@ mod verify;
 pub use body::{Block, BlockData, Body, Edge, Node, Terminator, Value};
 pub use image::{
     AssumptionInfo, Convention, Exit, ExitId, Frame, Heat, Image, Inlined, InlinedId, InstanceInfo, LayoutInfo, Point,
-    ShapeInfo, Source, Sunk, Unit, UnitId,
+    Remark, ShapeInfo, Source, Sunk, Unit, UnitId,
 };
 pub use op::{Allocation, Comparison, Constant, DoubleOp, Field, IntChecks, IntOp, Key, Op, Place, Storage, Test};
 pub use print::print_body;

@@ -464,8 +464,17 @@ fn runtime_result_type(call: RuntimeCall) -> Type {
         | (_, C::NewArguments | C::NewGenerator | C::NewAsyncGenerator | C::StartAsync) => Type::PLAIN_OBJECT,
         (_, C::ParseBigInt) => Type::BIGINT,
         (_, C::GetNamed | C::GetKeyed | C::GetSuper | C::GetGlobal | C::MapGet | C::CallWithArray)
-| (_, C::ApplyArray | C::GetArgument | C::ProbeGlobal | C::ParentOf | C::CreateThis | C::IteratorOpen | C::ToPropertyKey) => Type::ANY,
-(_, C::IteratorStep | C::IteratorMethod) => Type::ANY | Type::EMPTY,
+        | (
+            _,
+            C::ApplyArray
+            | C::GetArgument
+            | C::ProbeGlobal
+            | C::ParentOf
+            | C::CreateThis
+            | C::IteratorOpen
+            | C::ToPropertyKey,
+        ) => Type::ANY,
+        (_, C::IteratorStep | C::IteratorMethod) => Type::ANY | Type::EMPTY,
         _ => Type::UNKNOWN,
     }
 }

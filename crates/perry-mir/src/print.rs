@@ -2,7 +2,8 @@
 
 use crate::cfg::Cfg;
 use crate::{
-    Body, Constant, Convention, Edge, ExitId, FunctionId, Image, Key, Op, Place, Program, Source, Terminator, Value,
+    Body, Constant, Convention, Edge, ExitId, FunctionId, Image, Key, Op, Place, Program, Remark, Source, Terminator,
+    Value,
 };
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -35,6 +36,19 @@ impl Program {
 }
 
 impl Image {
+    /// A line for each remark, with its place.
+    pub fn explain(&self) -> String {
+        let file_of = |remark: &Remark| self.program.functions[remark.function].info.file;
+        let mut lines = String::new();
+        for run in self.remarks.chunk_by(|a, b| file_of(a) == file_of(b)) {
+            let file = &self.program.files[file_of(&run[0])];
+            for (remark, (line, column)) in run.iter().zip(file.locate(run.iter().map(|remark| remark.position))) {
+                lines += &format!("{}:{line}:{column}: generic: {}\n", file.path, remark.text);
+            }
+        }
+        lines
+    }
+
     /// The units, or only those of the functions with this name.
     pub fn print(&self, focus: Option<&str>) -> String {
         let program = &self.program;

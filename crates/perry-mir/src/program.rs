@@ -101,6 +101,25 @@ pub struct SourceFile {
     pub text: String,
 }
 
+impl SourceFile {
+    /// The line and column of each byte offset, counted from 1 as stack traces count them. The offsets must ascend, so
+    /// that the text is read once however long its lines are.
+    pub fn locate(&self, positions: impl Iterator<Item = u32>) -> impl Iterator<Item = (u32, u32)> {
+        let mut characters = self.text.char_indices().peekable();
+        let (mut line, mut column) = (1, 1);
+        positions.map(move |position| {
+            while let Some((_, character)) = characters.next_if(|&(offset, _)| offset < position as usize) {
+                match character {
+                    '\r' if characters.peek().is_some_and(|&(_, next)| next == '\n') => {}
+                    '\n' | '\r' | '\u{2028}' | '\u{2029}' => (line, column) = (line + 1, 1),
+                    _ => column += character.len_utf16() as u32,
+                }
+            }
+            (line, column)
+        })
+    }
+}
+
 /// The program's constant strings, each once.
 #[derive(Default)]
 pub struct Strings(IndexSet<Box<[u16]>, FxBuildHasher>);

@@ -26,11 +26,13 @@ pub struct Options {
     pub specialize: bool,
     /// Check every body after every pass.
     pub verify: bool,
+    /// Make a remark on whatever stays generic in hot code.
+    pub explain: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { specialize: true, verify: false }
+        Self { specialize: true, verify: false, explain: false }
     }
 }
 

@@ -59,6 +59,7 @@ pub struct Units {
     entries: SecondaryMap<FunctionId, Option<UnitId>>,
     resumes: SecondaryMap<FunctionId, Option<UnitId>>,
     assumptions: IndexSet<Assumption, FxBuildHasher>,
+    remarks: Vec<perry_mir::Remark>,
 }
 
 pub fn build_units(world: &World) -> Result<Units, String> {
@@ -67,6 +68,7 @@ pub fn build_units(world: &World) -> Result<Units, String> {
     let mut reentries = SecondaryMap::<FunctionId, Vec<Block>>::new();
     for ((function, entry), mut built) in specialize_all(world)? {
         units.share_assumptions(world, &mut built);
+        units.remarks.append(&mut built.remarks);
         reentries[function].append(&mut built.reentries);
         let convention = if entry == Entry::Direct { Convention::Direct } else { Convention::Generic };
         let id = units.units.push(Unit { function, convention, heat: Heat::Warm, body: built.body });
@@ -219,7 +221,11 @@ impl Units {
         for (&function, plan) in &layouts.instances {
             instances[function] = InstanceInfo { capacity: plan.capacity as u8, root_shape: plan.after(0).1 };
         }
-        let Self { units, entries, resumes, .. } = self;
+        let Self { units, entries, resumes, mut remarks, .. } = self;
+        remarks.sort_by_cached_key(|remark| {
+            (program.functions[remark.function].info.file, remark.position, remark.text.clone())
+        });
+        remarks.dedup();
         Image {
             program,
             units,
@@ -229,6 +235,7 @@ impl Units {
             layouts: layouts.infos,
             shapes: layouts.shapes,
             assumptions,
+            remarks,
         }
     }
 }

@@ -31,6 +31,9 @@ struct Compile {
     /// Keep function names in the executable, for profilers and debuggers
     #[arg(long)]
     keep_symbols: bool,
+    /// Say, by source line, which hot code stayed generic and why
+    #[arg(long)]
+    explain: bool,
     /// Print the program at a stage of compilation
     #[arg(long, value_enum, value_name = "STAGE")]
     trace: Option<StageName>,
@@ -72,6 +75,7 @@ impl From<Compile> for Options {
             },
             cpu: arguments.cpu,
             keep_symbols: arguments.keep_symbols,
+            explain: arguments.explain,
             trace: arguments.trace.map(|stage| match stage {
                 StageName::Hir => Stage::Hir,
                 StageName::Mir => Stage::Mir,

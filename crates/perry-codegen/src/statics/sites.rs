@@ -23,17 +23,8 @@ pub fn encode(program: &Program, strings: &mut StringTable, sites: &[Site]) -> V
     for run in order.chunk_by(|&a, &b| file_of(&sites[a]) == file_of(&sites[b])) {
         let source = &program.files[file_of(&sites[run[0]])];
         let file = strings.add(&source.path.encode_utf16().collect::<Vec<_>>());
-        let mut characters = source.text.char_indices().peekable();
-        let (mut line, mut column) = (1, 1);
-        for &index in run {
-            let Site { function, position, inlined_at } = sites[index];
-            while let Some((_, character)) = characters.next_if(|&(offset, _)| offset < position as usize) {
-                match character {
-                    '\r' if characters.peek().is_some_and(|&(_, next)| next == '\n') => {}
-                    '\n' | '\r' | '\u{2028}' | '\u{2029}' => (line, column) = (line + 1, 1),
-                    _ => column += character.len_utf16() as u32,
-                }
-            }
+        for (&index, (line, column)) in run.iter().zip(source.locate(run.iter().map(|&index| sites[index].position))) {
+            let Site { function, inlined_at, .. } = sites[index];
             let function_name = strings.add(program.strings.units(program.functions[function].info.name));
             table[index + 1] = program::Site { function_name, file, line, column, inlined_at };
         }

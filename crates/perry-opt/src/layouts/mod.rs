@@ -13,7 +13,7 @@ use perry_abi::program::SlotKind;
 use perry_mir::{
     Field, FunctionId, FunctionKind, Key, LayoutInfo, Op, Place, Program, ShapeInfo, Storage, StringId, Test, Value,
 };
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// Inline room for at most this many properties that are added after birth.
@@ -25,6 +25,7 @@ pub const MAX_LITERAL_LAYOUTS: usize = 48_000;
 pub struct Layouts {
     pub infos: Vec<LayoutInfo>,
     pub shapes: Vec<ShapeInfo>,
+    finished: FxHashSet<u16>,
     literals: FxHashMap<Arc<[StringId]>, Plan>,
     pub instances: FxHashMap<FunctionId, Plan>,
     /// For each store that adds a key during construction: the classes that it may be building.
@@ -135,6 +136,7 @@ impl Layouts {
             let first_shape = shape::FIRST_CONSTANT + layouts.shapes.len() as u32;
             let path: Vec<_> = path.into_iter().map(|node| ids[node]).collect();
             let (root, shaped) = if is_literal { (0, &path[keys.len()..]) } else { (first_shape, &path[..]) };
+            layouts.finished.insert(path[keys.len()]);
             let words = (object::FIXED_WORDS + capacity) as u8;
             layouts.shapes.extend(shaped.iter().map(|&layout| ShapeInfo { root, layout, words }));
             Plan { keys, layouts: path, first_shape, capacity, is_literal }
@@ -186,6 +188,11 @@ impl Layouts {
 
     pub fn storages<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = Storage> + 'a {
         (0..plan.keys.len()).map(|position| self.field(plan, position).1.storage)
+    }
+
+    /// Whether no literal and no finished instance is born with any of these layouts.
+    pub fn only_unfinished(&self, mut ids: impl Iterator<Item = u16>) -> bool {
+        ids.all(|id| !self.finished.contains(&id))
     }
 
     /// The layout of every object with this shape word.

@@ -7,7 +7,7 @@ use super::memory::{Changes, State, is_repeatable};
 use crate::World;
 use cranelift_entity::SecondaryMap;
 use perry_mir::cfg::{Cfg, Loops};
-use perry_mir::{Block, Body, Constant, Op, Place, Test, Type, Value};
+use perry_mir::{Block, Body, Constant, Op, Place, Representation, Test, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -29,6 +29,8 @@ struct Versions {
 struct Passed {
     test: Test,
     version: Version,
+    /// The version of all headers, which unlike that of layouts changes when a property is added.
+    headers: Version,
     block: Block,
     value: Value,
 }
@@ -138,8 +140,20 @@ impl Eliminator<'_> {
                     return false;
                 }
                 (Some((true, earlier)), _) if self.replacements.replace(body, inst, earlier) => return false,
+                (None, Op::Guard(_)) => {
+                    if let Some(earlier) = self.strengthen(body, origin, test) {
+                        return !self.replacements.replace(body, inst, earlier);
+                    }
+                }
                 _ => {}
             }
+        }
+        if let Op::Refine(Test::Type(ty)) = node.op
+            && node.ty.representation() == Representation::Tagged
+            && let Some((true, earlier)) = self.settle(body, origins[0], Test::Type(ty))
+            && body.ty(earlier).can_stand_for(node.ty)
+        {
+            return !self.replacements.replace(body, inst, earlier);
         }
         let op = body.nodes[inst].op.clone();
         if is_repeatable(&op) {
@@ -186,13 +200,45 @@ impl Eliminator<'_> {
 
     fn note(&mut self, origin: Value, test: Test, value: Value) {
         let (version, block) = (self.version_for(&Op::Test(test)), self.block);
-        self.passed.entry(origin).or_default().push(Passed { test, version, block, value });
+        let headers = self.version_in(&self.versions, State::Place(Place::Header));
+        self.passed.entry(origin).or_default().push(Passed { test, version, headers, block, value });
         if let Test::Shape(low, high) = test
             && low == high
             && let Some(layout) = self.world.layouts.layout_of_shape(low)
         {
             self.note(origin, Test::Layout(layout, layout), value);
         }
+    }
+
+    /// Makes an earlier guard on the same object test a narrower range, so that one compare serves all its fields.
+    fn strengthen(&mut self, body: &mut Body, origin: Value, test: Test) -> Option<Value> {
+        let (Test::Layout(low, high), layouts) = (test, &self.world.layouts) else { return None };
+        let headers = self.version_in(&self.versions, State::Place(Place::Header));
+        let candidates = self.passed.get(&origin)?.iter().rev().take(MAX_CANDIDATES);
+        let mut candidates =
+            candidates.filter(|earlier| earlier.headers == headers && self.cfg.dominates(earlier.block, self.block));
+        let (value, block, narrower) = candidates.find_map(|earlier| {
+            let narrower = match body.nodes[earlier.value].op {
+                // Across a branch, the objects that the narrower test turns away must be only unfinished ones.
+                Op::Guard(Test::Layout(first, last)) if first <= low && high <= last => (earlier.block == self.block
+                    || layouts.only_unfinished((first..low).chain(high + 1..=last)))
+                .then_some(test)?,
+                Op::Guard(Test::Shape(first, last))
+                    if first != last && layouts.layout_of_shape(last).is_some_and(|id| (low..=high).contains(&id)) =>
+                {
+                    let mut words = (first..=last).step_by(1 << 8);
+                    Test::Shape(words.find(|&word| layouts.layout_of_shape(word) >= Some(low))?, last)
+                }
+                _ => return None,
+            };
+            Some((earlier.value, earlier.block, narrower))
+        })?;
+        body.nodes[value].op = Op::Guard(narrower);
+        body.nodes[value].ty = Type::PLAIN_OBJECT;
+        let here = std::mem::replace(&mut self.block, block);
+        self.note(origin, test, value);
+        self.block = here;
+        Some(value)
     }
 
     /// Whether a test is known to pass or to fail, and the value that proves it.

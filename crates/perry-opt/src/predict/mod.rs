@@ -9,6 +9,7 @@ mod calls;
 mod collections;
 mod guess;
 mod heap;
+mod paths;
 mod properties;
 mod solver;
 mod transfer;
@@ -19,7 +20,7 @@ pub use heap::{Heap, Name, Object, ObjectId, Site, Slot};
 
 use crate::facts::Facts;
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use perry_mir::{FunctionId, Program, Value};
+use perry_mir::{Block, FunctionId, Program, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -39,6 +40,8 @@ pub struct Context {
     pub called_indirectly: bool,
     values: SecondaryMap<Value, Guess>,
     result: heap::CellId,
+    /// For the library: the blocks from which each one has been reached.
+    open_edges: Option<SecondaryMap<Block, SmallVec<[Block; 2]>>>,
 }
 
 #[derive(Default)]

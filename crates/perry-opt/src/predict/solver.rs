@@ -78,8 +78,11 @@ impl<'a> Solver<'a> {
             let Some(site) = self.queue.pop_front() else { return };
             self.queued.remove(&site);
             self.site = site;
-            let result = self.transfer(site.1);
-            self.grow_value(site, &result);
+            let block = self.facts.functions[self.function()].block_of[site.1];
+            if block.is_some_and(|block| self.found.contexts[site.0].reaches(block)) {
+                let result = self.transfer(site.1);
+                self.grow_value(site, &result);
+            }
             self.steps_left -= 1;
             self.found.unfinished = self.steps_left == 0;
         }
@@ -121,7 +124,9 @@ impl<'a> Solver<'a> {
         let depth = caller.map_or(0, |(caller, _)| self.found.contexts[caller].depth + 1);
         let result = self.found.heap.cells.push(Default::default());
         let values = SecondaryMap::new();
-        let context = Context { function, closure, caller, depth, called_indirectly: false, values, result };
+        let open_edges = self.program.is_library(function).then(SecondaryMap::new);
+        let context =
+            Context { function, closure, caller, depth, called_indirectly: false, values, result, open_edges };
         let id = self.found.contexts.push(context);
         self.found.contexts_of[function].push(id);
         let body = &self.program.functions[function].body;
@@ -137,7 +142,7 @@ impl<'a> Solver<'a> {
         id
     }
 
-    fn enqueue(&mut self, site: Site) {
+    pub fn enqueue(&mut self, site: Site) {
         if self.queued.insert(site) {
             self.queue.push_back(site);
         }

@@ -19,8 +19,10 @@ impl<'a> Solver<'a> {
         let operands: SmallVec<[Guess; 4]> = node.operands.iter().map(|&operand| self.value(operand)).collect();
         match node.op {
             Op::Parameter => {
-                let incoming = &self.facts.functions[function].incoming[inst];
-                incoming.iter().fold(Guess::default(), |all, &argument| all.or(&self.value(argument)))
+                if self.body().blocks[Body::ENTRY].parameters[0] == inst {
+                    self.open_paths();
+                }
+                self.merge_arguments(inst)
             }
             Op::Runtime(call) => self.transfer_runtime(call, node, &operands),
             Op::Call { .. } => self.transfer_call(node, Arguments::exactly(&operands[Body::HIDDEN_PARAMETERS..])),
@@ -60,7 +62,10 @@ impl<'a> Solver<'a> {
             }
             Op::CheckInitialized(_) => operands[0].clone(),
             Op::Hint(claim) => operands[0].clone().hinted(claim),
-            Op::Test(_) | Op::Not => Guess::of(kind::BOOLEAN),
+            Op::Test(_) | Op::Not => {
+                self.open_paths();
+                Guess::of(kind::BOOLEAN)
+            }
             Op::Throw => {
                 self.write(self.world, Slot::Element, &operands[0]);
                 Guess::default()

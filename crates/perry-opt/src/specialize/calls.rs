@@ -50,6 +50,7 @@ impl Specializer<'_> {
     }
 
     pub(super) fn call_generically(&mut self, operands: &[Value], text: Option<StringId>) -> Outcomes {
+        self.explain(None, operands);
         self.request_callees();
         let result = self.emit(Op::Call { text }, operands);
         self.only(result)

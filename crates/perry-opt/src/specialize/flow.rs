@@ -314,20 +314,59 @@ impl Specializer<'_> {
             return self.follow(block, edges[usize::from(!truth)]);
         }
         let condition = self.prepare_truth_test(condition);
+        if let [false, true] | [true, false] = edges.map(|edge| self.is_unexpected(edge.block)) {
+            let truth = self.is_unexpected(edges[1].block);
+            return self.expect(block, condition, truth, edges[usize::from(!truth)]);
+        }
         let otherwise = self.fork(condition);
         for ((edge, path), truth) in edges.into_iter().zip([self.path, otherwise]).zip([true, false]) {
             self.path = path;
-            let mut values = self.values_along(edge);
-            if let Some((subject, ty)) = self.learned(condition, truth) {
-                let origin = self.body.origin_of(subject);
-                let positions: Vec<_> =
-                    (0..values.len()).filter(|&at| self.body.origin_of(values[at]) == origin).collect();
-                for position in positions {
-                    values[position] = self.narrow(values[position], ty);
-                }
-            }
-            self.arrive(block, edge.block, values);
+            self.follow_knowing(block, edge, self.learned(condition, truth));
         }
+    }
+
+    /// Whether a block is better left to generic code than compiled.
+    fn is_unexpected(&self, block: Block) -> bool {
+        let (frame, contexts) = (self.frame(), &self.world.predictions.contexts);
+        let data = &frame.generic.blocks[block];
+        // After an exit, a handler in this body would stay generic for the rest of the call.
+        let throws_out = matches!(data.terminator, Terminator::Unreachable)
+            && self.frames.iter().all(|frame| frame.landing.is_none());
+        self.is_speculating() && (throws_out || !frame.contexts.iter().any(|&context| contexts[context].reaches(block)))
+    }
+
+    /// Turns a branch into a guard.
+    fn expect(&mut self, block: Block, condition: Value, truth: bool, edge: &Edge) {
+        self.frame_mut().forked = true;
+        let learned = self.learned(condition, truth);
+        match learned.filter(|_| matches!(self.body.nodes[condition].op, Op::Test(_))) {
+            Some((subject, ty)) if !ty.is(Type::NUMBER) => {
+                // What is not nullish is about to be used as an object, and this test is then shared.
+                let is_cell =
+                    !self.guess(subject).has(!crate::predict::kind::NULLISH) && !self.guess(subject).objects.is_empty();
+                self.guard_type(subject, if is_cell && Type::CELL.is(ty) { Type::CELL } else { ty });
+            }
+            _ => {
+                _ = self.emit_exiting(
+                    Op::Guard(if truth { Test::Truthy } else { Test::Falsy }),
+                    &[condition],
+                    self.ty(condition),
+                )
+            }
+        }
+        self.follow_knowing(block, edge, learned);
+    }
+
+    fn follow_knowing(&mut self, block: Block, edge: &Edge, learned: Option<(Value, Type)>) {
+        let mut values = self.values_along(edge);
+        if let Some((subject, ty)) = learned {
+            let origin = self.body.origin_of(subject);
+            let positions: Vec<_> = (0..values.len()).filter(|&at| self.body.origin_of(values[at]) == origin).collect();
+            for position in positions {
+                values[position] = self.narrow(values[position], ty);
+            }
+        }
+        self.arrive(block, edge.block, values);
     }
 
     /// What a branch proves about the type of a value.

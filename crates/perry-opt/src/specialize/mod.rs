@@ -8,6 +8,7 @@ mod arithmetic;
 mod calls;
 mod elements;
 mod emit;
+mod explain;
 mod flow;
 mod inlining;
 mod intrinsics;
@@ -52,6 +53,7 @@ pub struct Specialized {
     pub assumptions: IndexSet<Assumption, FxBuildHasher>,
     /// The generic loop headers at which it can be entered again after an exit.
     pub reentries: Vec<Block>,
+    pub remarks: Vec<mir::Remark>,
 }
 
 struct Specializer<'a> {
@@ -67,6 +69,7 @@ struct Specializer<'a> {
     dispatches: FxHashMap<Value, calls::Dispatch>,
     requests: Vec<(FunctionId, Entry)>,
     assumptions: IndexSet<Assumption, FxBuildHasher>,
+    remarks: Vec<mir::Remark>,
 }
 
 /// The end of a block under construction.
@@ -159,6 +162,7 @@ pub fn specialize(world: &World, function: FunctionId, entry: Entry) -> Speciali
         dispatches: FxHashMap::default(),
         requests: Vec::new(),
         assumptions: IndexSet::default(),
+        remarks: Vec::new(),
     };
     let arguments = this.add_parameters(entry);
     let start = this.new_block();
@@ -177,7 +181,13 @@ pub fn specialize(world: &World, function: FunctionId, entry: Entry) -> Speciali
     for (path, value) in std::mem::take(&mut this.frames[0].returns) {
         this.body.blocks[path.block].terminator = Terminator::Return(value);
     }
-    Specialized { body: this.body, requests: this.requests, assumptions: this.assumptions, reentries }
+    Specialized {
+        body: this.body,
+        requests: this.requests,
+        assumptions: this.assumptions,
+        reentries,
+        remarks: this.remarks,
+    }
 }
 
 impl<'a> Specializer<'a> {

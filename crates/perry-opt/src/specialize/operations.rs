@@ -55,6 +55,13 @@ impl Specializer<'_> {
             return self.only(value);
         }
         let specialized = match call {
+            // Naming a built-in is cheap, and lets the library's loops be inlined even here.
+            Call::GetGlobal if self.is_in_first_run() => {
+                self.specialize_object_call(call, operands).map(|value| self.only(value))
+            }
+            Call::GetNamed if self.is_in_first_run() && self.body.as_constant(operands[0]).is_some() => {
+                self.get_named(operands)
+            }
             _ if !self.is_speculating() => None,
             Call::GetNamed => self.get_named(operands),
             Call::SetNamed | Call::SetNamedSloppy | Call::DefineNamed | Call::ReserveNamed => {
@@ -75,7 +82,12 @@ impl Specializer<'_> {
         specialized.unwrap_or_else(|| self.leave_generic(call, operands))
     }
 
+    fn is_in_first_run(&self) -> bool {
+        self.loop_depth() == 0 && !self.frame().facts.cold[self.frame().point.block]
+    }
+
     pub(super) fn leave_generic(&mut self, call: Call, operands: &[Value]) -> Outcomes {
+        self.explain(Some(call), operands);
         self.request_callees();
         let mut value = self.runtime(call, operands);
         self.guesses[value] = self.predicted_result();
