@@ -9,6 +9,7 @@ mod bind;
 mod diagnostic;
 mod eval;
 mod lower;
+mod nesting;
 mod parse;
 mod print;
 mod scope;

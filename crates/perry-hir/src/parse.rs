@@ -12,6 +12,7 @@ pub fn parse(source: &str, options: &Options) -> Result<(Program, SourceKind), V
         let message = format!("the file is larger than the limit of {} MB", MAX_SOURCE_SIZE >> 20);
         return Err(vec![Diagnostic::new(message, Span::default())]);
     }
+    crate::nesting::check(source).map_err(|error| vec![error])?;
     let first = if options.kind == SourceKind::Detect { SourceKind::CommonJs } else { options.kind };
     let errors = match parse_as(source, first, options) {
         Ok(program) => return Ok((program, first)),

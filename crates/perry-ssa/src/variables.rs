@@ -1,20 +1,21 @@
 //! Turns assignable variables into SSA values.
 //!
-//! A read that its own block cannot answer gets a placeholder. Once the control flow is complete, each placeholder
-//! looks up its variable in the block's predecessors, as in Braun et al., "Simple and Efficient Construction of Static
-//! Single Assignment Form". Those that turn out to merge different values become block parameters.
+//! A read that its own block cannot answer gets a placeholder. Once the control flow is complete, a placeholder in the
+//! iterated dominance frontier of its variable's writes merges the values of its predecessors, and any other takes the
+//! value of the nearest dominator that has one. Only merges that something reads, of values that differ, are kept.
 
 use cranelift_entity::SecondaryMap;
 use perry_mir::cfg::Cfg;
 use perry_mir::{Block, Body, Constant, Node, Op, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Variable(u32);
 
 #[derive(Default)]
 pub struct Variables {
-    count: u32,
+    /// For each variable, the blocks that write it.
+    writers: Vec<FxHashSet<Block>>,
     /// The value at the end of the block, as far as it has been built.
     latest: FxHashMap<(Block, Variable), Value>,
     merges: Vec<Merge>,
@@ -29,11 +30,12 @@ struct Merge {
 
 impl Variables {
     pub fn declare(&mut self) -> Variable {
-        self.count += 1;
-        Variable(self.count)
+        self.writers.push(FxHashSet::default());
+        Variable(self.writers.len() as u32 - 1)
     }
 
     pub fn write(&mut self, block: Block, variable: Variable, value: Value) {
+        self.writers[variable.0 as usize].insert(block);
         self.latest.insert((block, variable), value);
     }
 
@@ -45,25 +47,25 @@ impl Variables {
         })
     }
 
-    fn read_at_end(&mut self, body: &mut Body, cfg: &Cfg, start: Block, variable: Variable) -> Value {
-        let mut block = start;
-        while let (false, &[only]) = (self.latest.contains_key(&(block, variable)), &cfg.predecessors[block][..]) {
-            block = only;
-        }
-        let value = self.read(body, block, variable);
-        self.write(start, variable, value);
-        value
-    }
-
     /// Resolves every placeholder. A variable that is read before any write is `undefined`.
     pub fn finish(mut self, body: &mut Body) {
         let cfg = Cfg::new(body);
+        let frontiers = frontiers(&cfg);
+        let mut all_joins = FxHashMap::default();
         let mut next = 0;
         while let Some(&Merge { block, variable, .. }) = self.merges.get(next) {
-            let mut predecessors = cfg.predecessors[block].clone();
-            predecessors.dedup();
-            let incoming = predecessors.iter().map(|&from| (from, self.read_at_end(body, &cfg, from, variable)));
-            self.merges[next].incoming = incoming.collect();
+            let writers = &mut self.writers[variable.0 as usize];
+            let joins: &FxHashSet<_> = all_joins.entry(variable).or_insert_with(|| add_joins(writers, &frontiers, &cfg));
+            let mut sources = cfg.predecessors[block].to_vec();
+            sources.dedup();
+            if !sources.is_empty() && !joins.contains(&block) {
+                sources = vec![cfg.dominator(block)];
+            }
+            for from in sources {
+                let definer = nearest(&self.writers[variable.0 as usize], from, &cfg);
+                let value = self.read(body, definer, variable);
+                self.merges[next].incoming.push((from, value));
+            }
             next += 1;
         }
         let mut merges = self.merges;
@@ -92,6 +94,38 @@ impl Variables {
         }
         body.map_uses(|value| same.find(value));
     }
+}
+
+/// The dominance frontier of each block.
+fn frontiers(cfg: &Cfg) -> SecondaryMap<Block, Vec<Block>> {
+    let mut frontiers = SecondaryMap::<Block, Vec<Block>>::new();
+    for &block in &cfg.order {
+        for mut runner in cfg.predecessors[block].iter().copied() {
+            while runner != cfg.dominator(block) && frontiers[runner].last() != Some(&block) {
+                frontiers[runner].push(block);
+                runner = cfg.dominator(runner);
+            }
+        }
+    }
+    frontiers
+}
+
+/// Gives the blocks where the writes of a variable meet, and counts them among its writers.
+fn add_joins(writers: &mut FxHashSet<Block>, frontiers: &SecondaryMap<Block, Vec<Block>>, cfg: &Cfg) -> FxHashSet<Block> {
+    writers.retain(|&block| cfg.is_reachable(block));
+    let (mut joins, mut pending) = (FxHashSet::default(), Vec::from_iter(writers.iter().copied()));
+    while let Some(block) = pending.pop() {
+        pending.extend(frontiers[block].iter().filter(|&&join| joins.insert(join)));
+    }
+    writers.extend(&joins);
+    joins
+}
+
+/// The closest of `writers` that dominates `block`, or else the entry. It climbs or searches, whichever is shorter.
+fn nearest(writers: &FxHashSet<Block>, block: Block, cfg: &Cfg) -> Block {
+    let above = std::iter::successors(Some(block), |&block| (block != Body::ENTRY).then(|| cfg.dominator(block)));
+    let searched = || writers.iter().copied().filter(|&it| cfg.dominates(it, block)).max_by_key(|&it| cfg.rank(it));
+    above.take(writers.len()).find(|block| writers.contains(block)).or_else(searched).unwrap_or(Body::ENTRY)
 }
 
 #[derive(Default)]

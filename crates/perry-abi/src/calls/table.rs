@@ -204,6 +204,8 @@ macro_rules! for_each_runtime_call {
                 NewPrivateName: allocates new_private_name(description: Value, flags: Int) -> Value;
                 /// The frozen first argument of a tagged template, from two dense arrays.
                 NewTemplateObject: allocates new_template_object(cooked: Value, raw: Value) -> Value;
+                /// The value of a large literal, from JSON text.
+                ParseLiteral: throws parse_literal(text: Value) -> Value;
                 IsConstructor: reads is_constructor(operand: Value) -> Bool;
                 /// Throws a `TypeError`, with a description of `subject` in place of the `%` in `message`.
                 ThrowAbout: throws throw_about(message: Value, subject: Value) -> Void;

@@ -137,7 +137,7 @@ impl Lowerer<'_> {
     /// Runs `lower` one level deeper, unless that is too deep.
     fn nested<T>(&mut self, span: impl FnOnce() -> Span, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MAX_NESTING {
-            self.error(format!("the code is nested more than {MAX_NESTING} levels deep"), span());
+            self.errors.push(crate::nesting::too_deep(span()));
             return None;
         }
         self.depth += 1;

@@ -31,6 +31,10 @@ impl Builder<'_, '_> {
                     self.get_place(place)
                 })
             }
+            ExprKind::Array(_) | ExprKind::Object(_) if let Some(json) = super::data::as_json(expr) => {
+                let json = self.string(&json);
+                self.runtime(Call::ParseLiteral, &[json])
+            }
             ExprKind::Array(elements) => self.array(elements),
             ExprKind::Object(object) => self.object(object),
             ExprKind::Function(function) => self.closure(*function),

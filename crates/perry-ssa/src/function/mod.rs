@@ -4,6 +4,7 @@ mod binding;
 mod call;
 mod class;
 mod control;
+mod data;
 mod eval;
 mod expr;
 mod literal;
