@@ -42,12 +42,14 @@ pub fn check(source: &str) -> Result<(), Diagnostic> {
             ended = matches!(rest[0], b';' | b',' | b'}');
         }
         // A line that ends with a value may end a statement.
-        ended |= rest[0] == b'\n' && text[..at].trim_ascii_end().last().is_some_and(|last| is_word(last) || b")]'\"`".contains(last));
+        ended |= rest[0] == b'\n'
+            && text[..at].trim_ascii_end().last().is_some_and(|last| is_word(last) || b")]'\"`".contains(last));
         if open > BUDGET {
             return Err(too_deep(Span { start: at as u32, end: at as u32 }));
         }
         at += length;
-        at += if rest[0] == b'\n' { text[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count() } else { 0 };
+        at +=
+            if rest[0] == b'\n' { text[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count() } else { 0 };
     }
     Ok(())
 }

@@ -55,7 +55,8 @@ impl Variables {
         let mut next = 0;
         while let Some(&Merge { block, variable, .. }) = self.merges.get(next) {
             let writers = &mut self.writers[variable.0 as usize];
-            let joins: &FxHashSet<_> = all_joins.entry(variable).or_insert_with(|| add_joins(writers, &frontiers, &cfg));
+            let joins: &FxHashSet<_> =
+                all_joins.entry(variable).or_insert_with(|| add_joins(writers, &frontiers, &cfg));
             let mut sources = cfg.predecessors[block].to_vec();
             sources.dedup();
             if !sources.is_empty() && !joins.contains(&block) {
@@ -111,7 +112,11 @@ fn frontiers(cfg: &Cfg) -> SecondaryMap<Block, Vec<Block>> {
 }
 
 /// Gives the blocks where the writes of a variable meet, and counts them among its writers.
-fn add_joins(writers: &mut FxHashSet<Block>, frontiers: &SecondaryMap<Block, Vec<Block>>, cfg: &Cfg) -> FxHashSet<Block> {
+fn add_joins(
+    writers: &mut FxHashSet<Block>,
+    frontiers: &SecondaryMap<Block, Vec<Block>>,
+    cfg: &Cfg,
+) -> FxHashSet<Block> {
     writers.retain(|&block| cfg.is_reachable(block));
     let (mut joins, mut pending) = (FxHashSet::default(), Vec::from_iter(writers.iter().copied()));
     while let Some(block) = pending.pop() {

@@ -19,8 +19,10 @@ pub fn as_json(literal: &Expr) -> Option<String> {
 
 /// The number of values in `expr`, if JSON can spell it.
 fn count(expr: &Expr, depth: usize) -> Option<usize> {
-    let element = |element: &Argument| if let Argument::Value(value) = element { count(value, depth + 1) } else { None };
-    let property = |it: &Property| if let Property::Value(Key::Named(_), value) = it { count(value, depth + 1) } else { None };
+    let element =
+        |element: &Argument| if let Argument::Value(value) = element { count(value, depth + 1) } else { None };
+    let property =
+        |it: &Property| if let Property::Value(Key::Named(_), value) = it { count(value, depth + 1) } else { None };
     let inner: Option<usize> = match &expr.kind {
         ExprKind::Null | ExprKind::Bool(_) | ExprKind::String(_) => Some(0),
         ExprKind::Number(number) if number.is_finite() => Some(0),
