@@ -1,5 +1,6 @@
 //! Builds the runtime library with a profile of its own, so that `perry` can carry it.
 
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -34,6 +35,11 @@ fn main() {
 
     let library = directory.join(target).join(profile).join(format!("lib{}.a", PACKAGE.replace('-', "_")));
     println!("cargo::rustc-env=PERRY_RUNTIME_LIBRARY={}", library.display());
+    // Cargo links the evaluator here before it compiles this package. A mere check links nothing, and finds it empty.
+    let evaluator =
+        out.ancestors().nth(3).expect("as above").join("deps").join(format!("{DLL_PREFIX}perry_eval{DLL_SUFFIX}"));
+    _ = fs::File::create_new(&evaluator);
+    println!("cargo::rustc-env=PERRY_EVALUATOR_LIBRARY={}", evaluator.display());
     println!("cargo::rerun-if-changed=../../Cargo.toml");
     println!("cargo::rerun-if-changed=../../Cargo.lock");
     for source in sources(&library.with_extension("d")) {

@@ -14,6 +14,12 @@ pub struct Carried {
     pub library: Table<u8>,
     /// The address of each [`RuntimeCall`](crate::RuntimeCall).
     pub calls: Table<usize>,
+    /// The executable serves `perry run`. Its arguments are an input type or nothing, an entry, and that program's own.
+    pub is_runner: bool,
+}
+
+impl Carried {
+    pub const NONE: Self = Self { library: Table::EMPTY, calls: Table::EMPTY, is_runner: false };
 }
 
 #[repr(C)]

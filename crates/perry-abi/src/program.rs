@@ -56,6 +56,7 @@ pub struct Program {
     pub sites: Table<Site>,
     pub variable_count: u64,
     pub cache_count: u64,
+    pub evaluator: crate::evaluator::Carried,
 }
 
 /// What all closures of one function share.

@@ -8,17 +8,20 @@ mod statics;
 use perry_lir::Module;
 use perry_mir::Image;
 use rayon::prelude::*;
+pub use statics::STRINGS_SYMBOL;
 use statics::Statics;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
     /// Check every function's types and roots.
     pub verify: bool,
+    /// How many inline caches the isolate has already given to other code.
+    pub first_cache: u32,
 }
 
 /// An error is a bug in the compiler, or a program past a limit of the isolate.
 pub fn lower(image: &Image, options: &Options) -> Result<Module, String> {
-    let statics = Statics::plan(image)?;
+    let statics = Statics::plan(image, options.first_cache)?;
     let units: Vec<_> = image.units.keys().collect();
     let lower_unit = |unit| {
         let lowered = lower::lower_unit(image, &statics, unit);

@@ -3,6 +3,7 @@
 //! It knows nothing of how objects are laid out.
 
 mod backends;
+mod evaluator;
 mod failure;
 
 mod link;
@@ -10,6 +11,7 @@ mod output;
 mod pipeline;
 mod static_data;
 
+pub use evaluator::run;
 pub use failure::Failure;
 pub use perry_graph as graph;
 pub use pipeline::{compile, write_executable};
@@ -20,6 +22,8 @@ pub struct Options {
     pub entry: PathBuf,
     /// By default, the entry's stem in the current directory.
     pub output: Option<PathBuf>,
+    pub input_type: Option<graph::SourceKind>,
+    pub evaluator: Evaluator,
     pub backend: Backend,
     pub cpu: Option<String>,
     pub keep_symbols: bool,
@@ -31,6 +35,25 @@ pub struct Options {
     pub explain: bool,
     pub verify: bool,
     pub specialize: bool,
+}
+
+/// What the compiler carries, to put in executables.
+pub struct Libraries<'a> {
+    /// A static library.
+    pub runtime: &'a [u8],
+    /// A shared library; see [`perry_abi::evaluator`].
+    pub evaluator: &'a [u8],
+}
+
+/// When an executable can run code from strings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Evaluator {
+    /// If its source spells a way to.
+    #[default]
+    IfReached,
+    Always,
+    /// Always, and it runs the program that its arguments name in place of its own.
+    Runner,
 }
 
 /// The back end for hot functions. Cranelift compiles the others.

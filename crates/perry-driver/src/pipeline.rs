@@ -2,20 +2,20 @@
 
 use crate::graph::{self, Graph};
 use crate::output::Output;
-use crate::{Failure, Options, Stage, backends, link, static_data};
+use crate::{Evaluator, Failure, Libraries, Options, Stage, backends, evaluator, link, static_data};
 use anyhow::Context;
 use perry_lir::{Function, Module, Target};
 use std::io::Write;
 use target_lexicon::Triple;
 
-/// Compiles the program that `options` names, and links it with `runtime`, a static library.
-pub fn compile(options: &Options, runtime: &[u8]) -> Result<(), Failure> {
+/// Compiles the program that `options` names, and links it with `libraries`.
+pub fn compile(options: &Options, libraries: &Libraries) -> Result<(), Failure> {
     let (output, target) = (Output::new(options)?, target(options)?);
     let threads = rayon::ThreadPoolBuilder::new().stack_size(perry_hir::STACK_SIZE).build();
     let threads = threads.map_err(|error| {
         Failure::environment(format!("cannot start threads: {error}"), "raise the limit on address space or processes")
     })?;
-    threads.install(|| finish(&lower(options)?, &target, runtime, &output, options))
+    threads.install(|| finish(&lower(options, libraries)?, &target, libraries.runtime, &output, options))
 }
 
 /// The last stages alone: from LIR to an executable.
@@ -30,19 +30,25 @@ fn target(options: &Options) -> Result<Target, Failure> {
     Ok(target)
 }
 
-fn lower(options: &Options) -> Result<Module, Failure> {
+fn lower(options: &Options, libraries: &Libraries) -> Result<Module, Failure> {
     let Options { verify, specialize, explain, .. } = *options;
     let focus = options.focus.as_deref();
-    let graph = Graph::load(&options.entry, &graph::Options::default());
+    let graph = Graph::load(&options.entry, &graph::Options { input_type: options.input_type });
     let graph = graph.map_err(|diagnostics| Failure::Source(diagnostics.to_string()))?;
     trace(options, Stage::Hir, || Ok(graph.print(focus)))?;
     if verify {
         graph.verify().map_err(Failure::Bug)?;
     }
-    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain }).map_err(Failure::Bug)?;
+    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain })
+        .map_err(Failure::Bug)?;
     _ = std::io::stdout().write_all(image.explain().as_bytes());
     trace(options, Stage::Mir, || Ok(image.print(focus)))?;
-    perry_codegen::lower(&image, &perry_codegen::Options { verify }).map_err(Failure::Bug)
+    let mut module =
+        perry_codegen::lower(&image, &perry_codegen::Options { verify, first_cache: 0 }).map_err(Failure::Bug)?;
+    if options.evaluator != Evaluator::IfReached || graph.reaches_evaluator() {
+        evaluator::carry(&mut module, libraries.evaluator, options.evaluator == Evaluator::Runner);
+    }
+    Ok(module)
 }
 
 fn finish(module: &Module, target: &Target, runtime: &[u8], output: &Output, options: &Options) -> Result<(), Failure> {

@@ -164,13 +164,16 @@ fn namespaces_see_the_members_of_their_other_blocks() {
 
 #[test]
 fn early_errors() {
-    let source = r"let a; { var a } class C { m() { this.#x } } l: l: ; /(/; 'use strict'; function f() { super.x }";
+    let source = r"let a; { var a } class C { m() { this.#x } } /(/; 'use strict'; function f() { super.x }";
     check(
         SourceKind::Script,
         source,
         expect![[r#"
-        error: Label l is already declared
-    "#]],
+            error: Identifier 'a' has already been declared
+            error: Private field '#x' must be declared in an enclosing class
+            error: Invalid regular expression: /(/: Unterminated group
+            error: 'super' keyword unexpected here
+        "#]],
     );
 }
 

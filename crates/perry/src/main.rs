@@ -1,11 +1,16 @@
 //! The `perry` command.
 
 use clap::{Args, Parser, ValueEnum};
-use perry_driver::{Backend, Failure, Options, Stage};
+use perry_driver::{Backend, Evaluator, Failure, Libraries, Options, Stage, graph};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-static RUNTIME: &[u8] = include_bytes!(env!("PERRY_RUNTIME_LIBRARY"));
+static LIBRARIES: Libraries = Libraries {
+    runtime: include_bytes!(env!("PERRY_RUNTIME_LIBRARY")),
+    evaluator: include_bytes!(env!("PERRY_EVALUATOR_LIBRARY")),
+};
+const INPUT_TYPES: [&str; 3] = ["module", "commonjs", "script"];
 
 /// An ahead-of-time compiler for TypeScript and JavaScript
 #[derive(Parser)]
@@ -13,6 +18,18 @@ static RUNTIME: &[u8] = include_bytes!(env!("PERRY_RUNTIME_LIBRARY"));
 enum Command {
     /// Compile a program, with all that it imports, to one executable
     Compile(Compile),
+    /// Run a program at once, compiling each function in memory when it is first called
+    Run(Run),
+}
+
+#[derive(Args)]
+struct Run {
+    /// How to read the entry, whatever its name and its package say
+    #[arg(long, value_name = "KIND", value_parser = INPUT_TYPES)]
+    input_type: Option<String>,
+    /// The program's entry module, and then its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "ENTRY")]
+    command: Vec<OsString>,
 }
 
 #[derive(Args)]
@@ -22,6 +39,12 @@ struct Compile {
     /// Where to write the executable [default: the entry's name without its extension, in the current directory]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+    /// How to read the entry, whatever its name and its package say
+    #[arg(long, value_name = "KIND", value_parser = INPUT_TYPES)]
+    input_type: Option<String>,
+    /// Keep the evaluator, for a program that reaches `eval` or `Function` in a way that its source does not spell
+    #[arg(long)]
+    eval: bool,
     /// The code generator for the program's hot functions
     #[arg(long, value_enum, default_value = "llvm")]
     backend: BackendName,
@@ -69,6 +92,8 @@ impl From<Compile> for Options {
         Self {
             entry: arguments.entry,
             output: arguments.output,
+            input_type: arguments.input_type.as_deref().and_then(graph::input_type),
+            evaluator: if arguments.eval { Evaluator::Always } else { Evaluator::IfReached },
             backend: match arguments.backend {
                 BackendName::Llvm => Backend::Llvm,
                 BackendName::Cranelift => Backend::Cranelift,
@@ -90,9 +115,13 @@ impl From<Compile> for Options {
 }
 
 fn main() -> ExitCode {
-    let Command::Compile(arguments) = Command::parse();
-    let options = Options::from(arguments);
-    let compile = std::panic::AssertUnwindSafe(|| perry_driver::compile(&options, RUNTIME));
+    let command = Command::parse();
+    let compile = std::panic::AssertUnwindSafe(|| match command {
+        Command::Compile(arguments) => perry_driver::compile(&arguments.into(), &LIBRARIES),
+        Command::Run(Run { input_type, command }) => {
+            Err(perry_driver::run(command[0].as_ref(), &input_type.unwrap_or_default(), &command[1..], &LIBRARIES))
+        }
+    });
     let failure = match std::panic::catch_unwind(compile) {
         Ok(Ok(())) => return ExitCode::SUCCESS,
         Ok(Err(failure)) => failure,

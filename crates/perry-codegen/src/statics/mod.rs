@@ -18,6 +18,8 @@ use perry_lir::{Linkage, Module, Op, Signature, Symbol, SymbolInfo, SymbolKind, 
 use perry_mir::{Convention, FunctionId, Image, Key, StringId, UnitId};
 use strings::StringTable;
 
+pub const STRINGS_SYMBOL: &str = "js.strings";
+
 /// A symbol and an offset from it.
 pub type Location = (Symbol, u32);
 
@@ -43,10 +45,10 @@ pub struct UnitStatics {
 }
 
 impl Statics {
-    pub fn plan(image: &Image) -> Result<Self, String> {
+    pub fn plan(image: &Image, first_cache: u32) -> Result<Self, String> {
         let mut symbols = Symbols::new();
         let runtime_calls = RuntimeCall::ALL.iter().map(|&call| symbols.push(import(call))).collect();
-        let mut cache_count = 0;
+        let mut cache_count = first_cache;
         let mut units = Vec::new();
         for (id, unit) in &image.units {
             let name = image.program.name_of(unit.function);
@@ -79,7 +81,7 @@ impl Statics {
             has_impure_nans: nodes
                 .any(|node| matches!(node.op, perry_mir::Op::LoadTyped(_)) && !node.ty.is(perry_mir::Type::INT)),
             strings: StringTable::new(image),
-            string_symbol: declare_data(&mut symbols, "js.strings"),
+            string_symbol: declare_data(&mut symbols, STRINGS_SYMBOL),
             private_symbol: declare_data(&mut symbols, "js.private_names"),
             record_symbol: declare_data(&mut symbols, "js.records"),
             symbols,

@@ -1,0 +1,71 @@
+//! The evaluator: our own front end and Cranelift, behind the interface of [`perry_abi::evaluator`].
+//!
+//! It is a shared library, so that it is compiled once, with the compiler, and costs a program that carries it nothing
+//! until it is used. It makes generic code, and compiles each function on its first call. It knows nothing of the heap.
+
+mod image;
+mod machine;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use perry_abi::evaluator::{Goal, Interface, Reply, Request};
+use perry_abi::program::Table;
+use perry_hir::{Dynamic, SourceKind, Surroundings};
+use perry_ssa::{Content, Unit};
+
+#[unsafe(no_mangle)]
+pub static PERRY_EVALUATOR: Interface = Interface { compile, finish: machine::finish, locate: machine::locate };
+
+static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    rayon::ThreadPoolBuilder::new().stack_size(perry_hir::STACK_SIZE).build().expect("the compiler's threads start")
+});
+
+/// The part of a request that can go to another thread.
+struct Source<'a> {
+    goal: Goal,
+    text: &'a str,
+    detail: &'a str,
+    body: u32,
+    first_variable: u32,
+    first_cache: u32,
+}
+
+/// # Safety
+/// The request must be as [`Request`] describes it.
+unsafe extern "C" fn compile(request: &Request) -> Reply {
+    let Request { goal, body, first_variable, first_cache, .. } = *request;
+    // SAFETY: the caller promises that both are live UTF-8.
+    let [text, detail] = [&request.text, &request.detail].map(|it| unsafe { str::from_utf8_unchecked(it.as_slice()) });
+    let source = Source { goal, text, detail, body, first_variable, first_cache };
+    match THREADS.install(|| lower(&source)) {
+        // SAFETY: the caller's promise.
+        Ok(module) => Reply { program: unsafe { image::place(module, request) }, error: Table::EMPTY },
+        Err(message) => Reply { program: std::ptr::null(), error: Table::new(message.leak().as_bytes()) },
+    }
+}
+
+fn lower(source: &Source) -> Result<perry_lir::Module, String> {
+    let image = perry_opt::optimize(
+        build(source)?,
+        &perry_opt::Options { specialize: false, verify: false, ..Default::default() },
+    )?;
+    perry_codegen::lower(&image, &perry_codegen::Options { verify: false, first_cache: source.first_cache })
+}
+
+fn build(source: &Source) -> Result<perry_mir::Program, String> {
+    let (kind, dynamic) = match source.goal {
+        Goal::DirectEval => (SourceKind::Eval, Dynamic::Direct(Surroundings::decode(source.detail))),
+        Goal::IndirectEval => (SourceKind::Eval, Dynamic::Indirect),
+        Goal::Function => (SourceKind::Eval, Dynamic::Function { body: source.body }),
+        Goal::Script => (SourceKind::Script, Dynamic::Indirect),
+        Goal::Program => {
+            let options = perry_graph::Options { input_type: perry_graph::input_type(source.detail) };
+            return perry_graph::load(Path::new(source.text), &options).map_err(|diagnostics| diagnostics.to_string());
+        }
+    };
+    let options = perry_hir::Options { kind, dynamic: Some(dynamic), ..Default::default() };
+    let module = perry_hir::lower(source.text, &options).map_err(|mut errors| errors.swap_remove(0).message)?;
+    let unit = Unit::new("<anonymous>".into(), source.text.into(), Content::Code(Box::new(module)));
+    Ok(perry_ssa::build_dynamic(unit, source.first_variable))
+}
