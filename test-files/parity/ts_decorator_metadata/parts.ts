@@ -1,0 +1,3 @@
+export class Store {}
+export interface Settings { verbose: boolean }
+export enum Level { Low, High }
