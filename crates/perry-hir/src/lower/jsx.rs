@@ -16,7 +16,10 @@ impl Lowerer<'_> {
         };
         let (factory, fragment) = match configured {
             Jsx::Classic { factory, fragment } => (Some(factory.clone()), fragment.as_str()),
-            Jsx::Automatic { .. } => (None, "React.Fragment"),
+            Jsx::Automatic { .. } => (
+                pragma("jsxRuntime").filter(|it| it == "classic").map(|_| "React.createElement".into()),
+                "React.Fragment",
+            ),
         };
         Some(match (pragma("jsxImportSource"), pragma("jsx").or(factory)) {
             (Some(source), _) => Jsx::Automatic { source },

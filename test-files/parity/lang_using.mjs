@@ -1,13 +1,12 @@
 // Checks the order of disposal, suppressed errors, and iterators that are closed on the way out.
-export {};
-const resource = (name: string, fails = false) => ({
+const resource = (name, fails = false) => ({
   [Symbol.dispose]() { console.log("dispose", name); if (fails) throw new Error(name); },
 });
 { using a = resource("a"), nothing = null, b = resource("b"); console.log("body"); }
 try {
   using a = resource("first", true), b = resource("second", true);
   throw new Error("body");
-} catch (error: any) {
+} catch (error) {
   console.log(error.name, error.error.message, error.suppressed.error.message, error.suppressed.suppressed.message);
 }
 for (using each of [resource("x"), resource("y")]) console.log("turn");
@@ -18,4 +17,4 @@ async function* numbers() {
 }
 for await (const number of numbers()) { console.log(number); if (number === 2) break; }
 const queued = numbers();
-console.log(await Promise.all([queued.next(), queued.return("early" as any), queued.next()]));
+console.log(await Promise.all([queued.next(), queued.return("early"), queued.next()]));
