@@ -1,0 +1,373 @@
+//! Array objects. A dense one keeps its elements as the ABI says; any other keeps them as an ordinary object does, and
+//! has only its length here.
+
+use crate::builtins::array::ARRAY_PROTOTYPE;
+use crate::memory::value::cell_ref;
+use crate::object::storage::{self, Change};
+use crate::object::{elements as sparse, ordinary};
+use crate::prelude::*;
+use crate::shape::{self, flags};
+use perry_abi::Fuse;
+use perry_abi::cell::{Header, array as abi, layout, shape as shape_abi};
+use std::ops::Range;
+
+pub const ELEMENTS: usize = word_at(abi::ELEMENTS);
+const LENGTH: usize = word_at(abi::LENGTH);
+pub const MAX_LENGTH: u64 = u32::MAX as u64;
+/// A longer array is never dense.
+pub const MAX_DENSE_LENGTH: usize = 1 << 28;
+/// Nor is one that is given a greater length than this before it has the elements.
+const MAX_PREALLOCATED: usize = 1 << 25;
+/// A dense array grows to take an index no further than this past twice its capacity.
+const MAX_GAP: usize = 1024;
+const HEADER: Header = Header::new(Tag::Array, layout::DENSE_ARRAY, shape_abi::ARRAY);
+
+static NO_ELEMENTS: Header = Header::new(Tag::Elements, 0, 0).into_static();
+
+pub static ARRAY: Class = Class::new(Tag::Array, 2, &ARRAY_PROTOTYPE).with_fixed_shape(shape_abi::ARRAY, layout::DENSE_ARRAY).with_exotic(&ArrayMethods);
+
+/// The length of any array.
+#[inline(always)]
+pub fn length(array: impl Peek) -> u64 {
+    array.word(LENGTH)
+}
+
+#[inline(always)]
+pub fn is_dense(value: impl Peek) -> bool {
+    value.has_tag(Tag::Array) && value.header().layout == layout::DENSE_ARRAY
+}
+
+/// Whether a value is a dense array whose holes read as `undefined` and can be filled without running user code.
+#[inline(always)]
+pub fn is_simple(cx: &Scope, value: impl Peek) -> bool {
+    is_dense(value)
+        && cx.isolate().is_intact(Fuse::NoInheritedElements)
+        && (value.header().shape == shape_abi::ARRAY || shape::of(cx, value).prototype_id.get() == shape::prototype_id::DEFAULT)
+}
+
+/// Whether a value is a simple array with no other properties, whose iterator runs only original code.
+#[inline(always)]
+pub fn iterates_simply(cx: &Scope, value: impl Peek) -> bool {
+    let isolate = cx.isolate();
+    value.is_cell() && value.header().shape == shape_abi::ARRAY && isolate.is_intact(Fuse::ArrayIteration) && isolate.is_intact(Fuse::NoInheritedElements)
+}
+
+/// The elements of a dense array. A hole is `EMPTY`.
+#[inline(always)]
+pub fn elements(array: Value<'_>) -> &[Value<'_>] {
+    // SAFETY: a dense array's length is at most its capacity.
+    unsafe { array.at(ELEMENTS).slots().get_unchecked(..length(array) as usize) }
+}
+
+/// An element of a dense array, unless it is a hole or past the end.
+#[inline(always)]
+pub fn element(array: Value<'_>, index: usize) -> Option<Value<'_>> {
+    elements(array).get(index).copied().filter(|value| !value.is_empty())
+}
+
+/// Stores within the capacity of a dense array.
+#[inline(always)]
+pub fn set_element(cx: &Scope, array: impl Peek, index: usize, value: impl Peek) {
+    assert!(index < capacity(cx, array));
+    array.field(cx, ELEMENTS).set_field(cx, 1 + index, value);
+}
+
+/// Stores values, which may be its own, within the capacity of a dense array.
+#[inline]
+pub fn set_elements(cx: &Scope, array: impl Peek, start: usize, values: &[Value]) {
+    assert!(start + values.len() <= capacity(cx, array));
+    array.field(cx, ELEMENTS).set_fields(cx, 1 + start, values);
+}
+
+#[inline(always)]
+pub(crate) fn capacity(cx: &Scope, array: impl Peek) -> usize {
+    array.field(cx, ELEMENTS).header().shape as usize
+}
+
+/// Makes a new object of the class into an empty array.
+#[inline(always)]
+pub(crate) fn initialise(_: &mut Scope, array: Handle) {
+    array.set_word(ELEMENTS, &raw const NO_ELEMENTS as u64);
+}
+
+#[inline(always)]
+fn vector_header(capacity: usize) -> Header {
+    assert!(capacity <= 2 * MAX_DENSE_LENGTH, "an array is too long");
+    Header::new(Tag::Elements, 0, capacity as u32)
+}
+
+/// An empty array.
+#[inline]
+pub fn with_capacity<'s>(cx: &mut Scope<'s>, capacity: usize) -> Handle<'s> {
+    let array = cx.allocate(HEADER, abi::WORDS as usize);
+    initialise(cx, array);
+    if capacity != 0 {
+        let cx = &mut *cx.nested();
+        let vector = cx.allocate(vector_header(capacity), 1 + capacity);
+        array.set_field(cx, ELEMENTS, vector);
+    }
+    array
+}
+
+/// A dense array of holes.
+#[inline]
+pub fn with_length<'s>(cx: &mut Scope<'s>, length: usize) -> Handle<'s> {
+    let array = with_capacity(cx, length);
+    array.set_word(LENGTH, length as u64);
+    array
+}
+
+/// <https://tc39.es/ecma262/#sec-arraycreate>
+pub fn create<'s>(cx: &mut Scope<'s>, length: u64) -> JsResult<Handle<'s>> {
+    if length > MAX_LENGTH {
+        return Err(invalid_length(cx));
+    }
+    let array = with_capacity(cx, 0);
+    resize(cx, array, length as u32);
+    Ok(array)
+}
+
+pub fn invalid_length(cx: &mut Scope) -> Thrown {
+    range_error!(cx, "Invalid array length")
+}
+
+/// A dense array of the `count` values that `values` gives, without a collection in between.
+#[inline(always)]
+pub fn from_slice<'s>(cx: &mut Scope<'s>, count: usize, values: impl for<'h> Fn(&'h Scope) -> &'h [Value<'h>]) -> Handle<'s> {
+    if let Some(array) = try_from_values(cx, values(cx)) {
+        return cx.root(array);
+    }
+    let array = with_length(cx, count);
+    set_elements(cx, array, 0, values(cx));
+    array
+}
+
+/// A dense array of these values, if that takes no collection.
+#[inline(always)]
+pub(crate) fn try_from_values<'h>(cx: &'h Scope, values: &[Value]) -> Option<Value<'h>> {
+    // SAFETY: the room is for the array and then its vector, and every word of both is written below.
+    unsafe {
+        let array = cx.try_allocate_unfilled(HEADER, abi::WORDS as usize + 1 + values.len())?;
+        let vector = array.word_address(abi::WORDS as usize);
+        array.word_address(1).cast::<[u64; 4]>().write([0, vector as u64, values.len() as u64, Header::new(Tag::Elements, 0, values.len() as u32).to_bits()]);
+        vector.add(1).copy_from_nonoverlapping(values.as_ptr().cast(), values.len());
+        Some(array)
+    }
+}
+
+#[inline]
+pub fn from_handles<'s>(cx: &mut Scope<'s>, values: &[Handle]) -> Handle<'s> {
+    let array = with_length(cx, values.len());
+    values.iter().enumerate().for_each(|(index, &value)| set_element(cx, array, index, value));
+    array
+}
+
+pub fn from_args<'s>(cx: &mut Scope<'s>, args: Args) -> Handle<'s> {
+    from_slice(cx, args.len(), |cx| args.values(cx))
+}
+
+/// A new array of some of a dense array's elements, holes included.
+pub fn copy_range<'s>(cx: &mut Scope<'s>, array: Handle, range: Range<usize>) -> Handle<'s> {
+    from_slice(cx, range.len(), |cx| &elements(array.get(cx))[range.clone()])
+}
+
+/// Gives a dense array room for at least `needed` elements.
+#[inline]
+pub fn reserve(cx: &mut Scope, array: Handle, needed: usize) {
+    if needed > capacity(cx, array) {
+        let old = length(array) as usize;
+        reallocate(cx, array, needed.max(if old < 512 { (old * 2).max(4) } else { old + old / 2 }));
+    }
+}
+
+#[inline(never)]
+fn reallocate(cx: &mut Scope, array: Handle, capacity: usize) {
+    let cx = &mut *cx.nested();
+    let vector = cx.allocate(vector_header(capacity), 1 + capacity);
+    vector.set_fields(cx, 1, elements(array.get(cx)));
+    array.set_field(cx, ELEMENTS, vector);
+}
+
+/// Appends to a dense array.
+#[inline]
+pub fn push(cx: &mut Scope, array: Handle, value: Handle) {
+    reserve(cx, array, length(array) as usize + 1);
+    push_within_capacity(cx, array, value);
+}
+
+#[inline(always)]
+pub fn push_within_capacity(cx: &Scope, array: impl Peek, value: impl Peek) {
+    set_element(cx, array, length(array) as usize, value);
+    array.set_word(LENGTH, length(array) + 1);
+}
+
+/// Sets the length of a dense array within its capacity, and clears what is cut off.
+#[inline]
+pub fn set_dense_length(cx: &Scope, array: impl Peek, new_length: usize) {
+    assert!(new_length <= capacity(cx, array));
+    let vector = array.field(cx, ELEMENTS);
+    (new_length..length(array) as usize).for_each(|index| vector.set_word(1 + index, Value::EMPTY.bits()));
+    array.set_word(LENGTH, new_length as u64);
+}
+
+/// Removes the first elements of a dense array, in a time that does not depend on how many are left.
+#[inline]
+pub fn drop_front(cx: &Scope, array: Value, count: usize) {
+    /// Moving so few keeps the capacity, and costs no more.
+    const MAX_MOVED: usize = 16;
+    let rest = &elements(array)[count..];
+    if rest.len() <= MAX_MOVED {
+        set_elements(cx, array, 0, rest);
+        return set_dense_length(cx, array, rest.len());
+    }
+    if count != 0 {
+        // SAFETY: the vector has more than `count` slots, and only its array refers to it.
+        let vector = cx.isolate().with_heap(|heap| unsafe { heap.trim_front(cell_ref(array.at(ELEMENTS)), count) });
+        array.set_word(ELEMENTS, vector.address());
+        array.set_word(LENGTH, rest.len() as u64);
+    }
+}
+
+/// Moves a dense array's elements to where an ordinary object has them.
+pub(crate) fn make_sparse(cx: &mut Scope, array: Handle) {
+    let cx = &mut *cx.nested();
+    if length(array) != 0 {
+        // A copy, because generated code may have taken the vector from read-only data.
+        let copy = copy_range(cx, array, 0..length(array) as usize);
+        sparse::install(cx, array, cx.load(copy, ELEMENTS));
+    }
+    initialise(cx, array);
+    storage::reshape(cx, array, Change::Unique, |traits| traits.layout = layout::NONE, |field| field.attributes);
+}
+
+/// Changes the length of an array, as far as its elements can be deleted. Says whether they all could.
+pub(crate) fn resize(cx: &mut Scope, array: Handle, new_length: u32) -> bool {
+    let wanted = new_length as usize;
+    if is_dense(array) {
+        let room = capacity(cx, array);
+        if wanted <= room.max(MAX_PREALLOCATED) {
+            reserve(cx, array, wanted);
+            set_dense_length(cx, array, wanted);
+            if room > 256 && wanted < room / 8 {
+                reallocate(cx, array, wanted * 2);
+            }
+            return true;
+        }
+        make_sparse(cx, array);
+    }
+    let bare = array.get(cx);
+    let removed = length(array).saturating_sub(new_length as u64);
+    let doomed = if removed < 64 { (new_length..new_length + removed as u32).collect() } else { sparse::indices(bare) };
+    for index in doomed.into_iter().rev().take_while(|&index| index >= new_length) {
+        if sparse::find(bare, index).is_some_and(|(_, attributes)| !attributes.configurable()) {
+            array.set_word(LENGTH, index as u64 + 1);
+            return false;
+        }
+        sparse::remove(bare, index);
+    }
+    array.set_word(LENGTH, new_length as u64);
+    true
+}
+
+/// Stores a plain element in a dense array, if it stays dense. Says whether it did.
+#[inline]
+pub(crate) fn try_put(cx: &mut Scope, array: Handle, index: usize, value: Handle) -> bool {
+    if index >= capacity(cx, array) {
+        if index > (capacity(cx, array) * 2 + MAX_GAP).min(MAX_DENSE_LENGTH - 1) {
+            return false;
+        }
+        reserve(cx, array, index + 1);
+    }
+    set_element(cx, array, index, value);
+    array.set_word(LENGTH, length(array).max(index as u64 + 1));
+    true
+}
+
+fn length_property<'s>(cx: &Scope<'s>, array: Handle) -> OwnProperty<'s> {
+    let attributes = if shape::of(cx, array).has(flags::FIXED_LENGTH) { Attributes::NONE } else { Attributes::WRITABLE };
+    OwnProperty::data(cx.unsigned(length(array)), attributes)
+}
+
+/// <https://tc39.es/ecma262/#sec-arraysetlength>
+fn define_length(cx: &mut Scope, array: Handle, descriptor: &Descriptor) -> JsResult<bool> {
+    let mut wanted = None;
+    if let Some(value) = descriptor.value {
+        let length = to_uint32(cx, value)?;
+        if length as f64 != to_number(cx, value)? {
+            return Err(invalid_length(cx));
+        }
+        wanted = Some(length);
+    }
+    let converted = Descriptor { value: wanted.map(|length| cx.unsigned(length as u64)), ..*descriptor };
+    if !converted.is_compatible(cx, false, Some(length_property(cx, array))) {
+        return Ok(false);
+    }
+    let succeeded = wanted.is_none_or(|length| resize(cx, array, length));
+    if descriptor.writable == Some(false) {
+        if is_dense(array) {
+            make_sparse(cx, array);
+        }
+        storage::reshape(cx, array, Change::Unique, |traits| traits.flags |= flags::FIXED_LENGTH, |field| field.attributes);
+    }
+    Ok(succeeded)
+}
+
+/// <https://tc39.es/ecma262/#sec-array-exotic-objects>
+struct ArrayMethods;
+
+impl Exotic for ArrayMethods {
+    fn intercepts(&self, key: Key) -> bool {
+        key.index_value().is_some() || key.text().is_some_and(|text| text.is("length"))
+    }
+
+    fn get_own_property<'s>(&self, cx: &mut Scope<'s>, array: Handle, key: Key) -> JsResult<Option<OwnProperty<'s>>> {
+        Ok(match key.index_value() {
+            None => Some(length_property(cx, array)),
+            Some(index) if is_dense(array) => element(array.get(cx), index as usize).map(|value| OwnProperty::data(cx.root(value), Attributes::DEFAULT)),
+            Some(_) => ordinary::get_own_property(cx, array, key),
+        })
+    }
+
+    fn define_own_property(&self, cx: &mut Scope, array: Handle, key: Key, descriptor: &Descriptor) -> JsResult<bool> {
+        let Some(index) = key.index_value() else { return define_length(cx, array, descriptor) };
+        if is_dense(array) {
+            let current = self.get_own_property(cx, array, key)?;
+            let property = descriptor.apply(cx, current);
+            if property.attributes == Attributes::DEFAULT && try_put(cx, array, index as usize, property.value) {
+                return Ok(true);
+            }
+            make_sparse(cx, array);
+        }
+        let extends = index as u64 >= length(array);
+        if extends && shape::of(cx, array).has(flags::FIXED_LENGTH) || !ordinary::define_own_property(cx, array, key, descriptor) {
+            return Ok(false);
+        }
+        array.set_word(LENGTH, length(array).max(index as u64 + 1));
+        Ok(true)
+    }
+
+    fn delete(&self, cx: &mut Scope, array: Handle, key: Key) -> JsResult<bool> {
+        let Some(index) = key.index_value() else { return Ok(false) };
+        if !is_dense(array) {
+            return Ok(ordinary::delete(cx, array, key));
+        }
+        if (index as u64) < length(array) {
+            set_element(cx, array, index as usize, Value::EMPTY);
+        }
+        Ok(true)
+    }
+
+    fn own_keys<'s>(&self, cx: &mut Scope<'s>, array: Handle) -> JsResult<Keys<'s>> {
+        let dense_length = if is_dense(array) { length(array) as usize } else { 0 };
+        let keys = Keys::new(cx, dense_length.min(MAX_GAP) + 1);
+        for index in 0..dense_length {
+            if element(array.get(cx), index).is_some() {
+                keys.push(cx, Key::index(index as u32));
+            }
+        }
+        ordinary::push_index_keys(cx, array, keys);
+        keys.push(cx, name!(cx, "length"));
+        ordinary::push_named_keys(cx, array, keys);
+        Ok(keys)
+    }
+}

@@ -1,0 +1,357 @@
+//! Function objects, native functions, and calling from Rust.
+
+use crate::builtins::function::{ASYNC_FUNCTION_PROTOTYPE, FUNCTION_PROTOTYPE};
+use crate::builtins::generator;
+use crate::isolate::Isolate;
+use crate::object::{storage, watch};
+use crate::prelude::*;
+use crate::shape::{self, Prototype, flags};
+use perry_abi::LibraryFunction;
+use perry_abi::cell::{Header, function as abi, layout, shape as shape_abi};
+use perry_abi::program::{FunctionRecord, Table, function_flags};
+use perry_abi::value::EXCEPTION;
+use std::ffi::c_void;
+
+pub const RECORD: usize = word_at(abi::RECORD);
+pub const ENVIRONMENT: usize = word_at(abi::ENVIRONMENT);
+const INSTANCE_SHAPE: usize = word_at(abi::INSTANCE_SHAPE);
+/// More arguments than this overflow the stack.
+pub const MAX_ARGUMENTS: usize = perry_abi::isolate::STACK_SLOTS / 2;
+
+const fn function_class(word: u32, prototype: &'static Intrinsic) -> Class {
+    Class::new(Tag::Function, shape_abi::words(word) as u8 - 2, prototype).with_fixed_shape(word, layout::NONE)
+}
+
+pub static FUNCTION: Class = function_class(shape_abi::FUNCTION, &FUNCTION_PROTOTYPE);
+pub static CONSTRUCTOR: Class = function_class(shape_abi::CONSTRUCTOR, &FUNCTION_PROTOTYPE);
+static CLASS: Class = function_class(shape_abi::CLASS, &FUNCTION_PROTOTYPE);
+static ASYNC: Class = function_class(shape_abi::ASYNC_FUNCTION, &ASYNC_FUNCTION_PROTOTYPE);
+static GENERATOR: Class = function_class(shape_abi::GENERATOR_FUNCTION, &generator::GENERATOR_FUNCTION_PROTOTYPE);
+static ASYNC_GENERATOR: Class = function_class(shape_abi::ASYNC_GENERATOR_FUNCTION, &generator::ASYNC_GENERATOR_FUNCTION_PROTOTYPE);
+pub(crate) static CLASSES: [&Class; 6] = [&FUNCTION, &CONSTRUCTOR, &CLASS, &ASYNC, &GENERATOR, &ASYNC_GENERATOR];
+
+/// A built-in function: `(cx, this, args)`.
+pub type NativeFn = for<'s> fn(&mut Scope<'s>, Handle<'s>, Args<'s>) -> JsResult<Handle<'s>>;
+
+/// The record of a native function.
+#[repr(C)]
+pub struct Native {
+    record: FunctionRecord,
+    function: NativeFn,
+}
+
+impl Native {
+    pub const fn new(name: &'static str, length: u16, function: NativeFn) -> Self {
+        let (name, source) = (Table::new(name.as_bytes()), Table::EMPTY);
+        let flags = function_flags::STRICT;
+        Self { record: FunctionRecord { entry: native_entry, name, source, length, flags, instance_capacity: 0, instance_shape: 0 }, function }
+    }
+
+    /// It gets `undefined` for `this` when [`Args::new_target`] is set, and must then return an object.
+    pub const fn constructor(name: &'static str, length: u16, function: NativeFn) -> Self {
+        let mut native = Self::new(name, length, function);
+        native.record.flags |= function_flags::CONSTRUCTOR | function_flags::MAKES_THIS;
+        native
+    }
+
+    pub const fn record(&self) -> &FunctionRecord {
+        &self.record
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        // SAFETY: the name came from a static `str`.
+        unsafe { str::from_utf8_unchecked(self.record.name.as_slice()) }
+    }
+
+    /// Whether a value is a function that was made from this record.
+    #[inline]
+    pub fn is(&'static self, value: impl Peek) -> bool {
+        value.is_callable() && std::ptr::eq(record(value), &self.record)
+    }
+}
+
+unsafe extern "C" fn native_entry(isolate: *mut c_void, frame: *mut u64, count: u64, new_target: u64) -> u64 {
+    // SAFETY: the calling convention gives the isolate, and a frame of `[callee, this, arguments...]` with everything
+    // above it free; and only a `Native` has this entry in its record.
+    unsafe {
+        let mut cx = Scope::enter(&*isolate.cast::<Isolate>(), frame.add(2 + count as usize));
+        cx.root(Value::from_bits(new_target));
+        let native = &*(Handle::from_slot(frame).word(RECORD) as *const Native);
+        let (this, args) = (Handle::from_slot(frame.add(1)), Args::from_slots(frame.add(2), count as usize));
+        (native.function)(&mut cx, this, args).map_or(EXCEPTION, Peek::bits)
+    }
+}
+
+pub fn return_this<'s>(_: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    Ok(this)
+}
+
+/// The record of anything callable.
+#[inline(always)]
+pub fn record(function: impl Peek) -> &'static FunctionRecord {
+    // SAFETY: the caller has checked that this is callable, and records are static.
+    unsafe { &*(function.word(RECORD) as *const FunctionRecord) }
+}
+
+#[inline(always)]
+pub fn has_flag(function: impl Peek, flag: u8) -> bool {
+    record(function).flags & flag != 0
+}
+
+/// <https://tc39.es/ecma262/#sec-isconstructor>
+#[inline]
+pub fn is_constructor(value: impl Peek) -> bool {
+    value.is_callable() && has_flag(value, function_flags::CONSTRUCTOR)
+}
+
+#[inline(always)]
+pub(crate) fn has_instance_shape(cell: impl Peek) -> bool {
+    let header = cell.header();
+    header.tag == Tag::Function && shape_abi::words(header.shape) >= abi::CONSTRUCTOR_WORDS
+}
+
+#[inline(always)]
+pub(crate) fn initialise(cx: &Scope, function: Handle, record: &'static FunctionRecord, environment: impl Peek) {
+    function.set_word(RECORD, std::ptr::from_ref(record) as u64);
+    function.set_field(cx, ENVIRONMENT, environment);
+}
+
+/// A closure of a compiled or native record.
+#[inline]
+pub fn new<'s>(cx: &mut Scope<'s>, record: &'static FunctionRecord, environment: Handle) -> Handle<'s> {
+    let has = |flag| record.flags & flag != 0;
+    let word = match (has(function_flags::ASYNC), has(function_flags::GENERATOR)) {
+        (true, true) => shape_abi::ASYNC_GENERATOR_FUNCTION,
+        (true, false) => shape_abi::ASYNC_FUNCTION,
+        (false, true) => shape_abi::GENERATOR_FUNCTION,
+        _ if has(function_flags::CONSTRUCTOR) => shape_abi::CONSTRUCTOR,
+        _ => shape_abi::FUNCTION,
+    };
+    let function = cx.allocate(Header::new(Tag::Function, layout::NONE, word), shape_abi::words(word) as usize);
+    initialise(cx, function, record, environment);
+    function
+}
+
+/// A native closure, which reads what it captured through [`Args::captured`].
+#[inline]
+pub fn new_native<'s>(cx: &mut Scope<'s>, native: &'static Native, captured: &[Handle]) -> Handle<'s> {
+    let environment = if captured.is_empty() { Handle::UNDEFINED } else { cx.new_vector_of(captured) };
+    new(cx, &native.record, environment)
+}
+
+pub fn new_library<'s>(cx: &mut Scope<'s>, function: LibraryFunction) -> Handle<'s> {
+    static MISSING: Native = Native::new("", 0, |cx, _, args| {
+        Err(type_error!(cx, "{} was left out of this executable", describe(cx, args.captured(cx, 0))))
+    });
+    // SAFETY: the program's tables, and the records in them, are static.
+    match unsafe { cx.isolate().program.library.as_slice().get(function as usize).and_then(|record| record.as_ref()) } {
+        Some(record) => new(cx, record, Handle::UNDEFINED),
+        None => {
+            let name = string::from_str(cx, function.builtin().place().map_or("", |(_, key)| key));
+            new_native(cx, &MISSING, &[name])
+        }
+    }
+}
+
+/// Whether this is a key that a function may be born with.
+pub(crate) fn is_birth_key(key: Key) -> bool {
+    key.text().is_some_and(|text| text.is("length") || text.is("name") || text.is("prototype"))
+}
+
+/// Makes a function's `length`, `name` and `prototype`, if they have been put off until now. A class gets no `prototype`
+/// here. Every internal method does this when it must.
+#[inline]
+pub fn give_properties(cx: &mut Scope, object: Handle) {
+    if object.header().tag == Tag::Function && shape::of(cx, object).has(flags::UNBORN_PROPERTIES) {
+        make_properties(&mut cx.nested(), object);
+    }
+}
+
+fn make_properties(cx: &mut Scope, function: Handle) {
+    let (shape, record) = (shape::of(cx, function), record(function));
+    let root = shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout::NONE, 0);
+    storage::set_shape(function, root);
+    storage::add(cx, function, name!(cx, "length"), cx.int(record.length as i32), Attributes::CONFIGURABLE, false);
+    // SAFETY: a record's name is static.
+    let name = string::from_wtf8(cx, unsafe { record.name.as_slice() });
+    storage::add(cx, function, name!(cx, "name"), name, Attributes::CONFIGURABLE, false);
+    let has = |flag| record.flags & flag != 0;
+    let prototype = if has(function_flags::GENERATOR) {
+        let parent = if has(function_flags::ASYNC) { &generator::ASYNC_GENERATOR_PROTOTYPE } else { &generator::GENERATOR_PROTOTYPE };
+        let parent = parent.get(cx);
+        object::create(cx, parent)
+    } else if has(function_flags::CONSTRUCTOR) && !has(function_flags::CLASS | function_flags::MAKES_THIS) {
+        let prototype = object::new(cx);
+        storage::add(cx, prototype, name!(cx, "constructor"), function, Attributes::HIDDEN, false);
+        prototype
+    } else {
+        return;
+    };
+    storage::add(cx, function, name!(cx, "prototype"), prototype, Attributes::WRITABLE, false);
+}
+
+/// <https://tc39.es/ecma262/#sec-setfunctionname>, with a prefix such as `"get "`.
+pub fn set_name(cx: &mut Scope, function: Handle, key: Key, prefix: &str) {
+    let cx = &mut *cx.nested();
+    let mut builder = StringBuilder::default();
+    builder.push_str(prefix);
+    let name = key.to_value(cx);
+    if !key.is_symbol() {
+        builder.push_string(name.get(cx));
+    } else if let Some(description) = name.field(cx, symbol::DESCRIPTION).to_option() {
+        let brackets = if key.is_private() { ["", ""] } else { ["[", "]"] };
+        builder.push_str(brackets[0]);
+        builder.push_string(description);
+        builder.push_str(brackets[1]);
+    }
+    let name = string::from_text(cx, builder.text());
+    object::ordinary::define_own_property(cx, function, name!(cx, "name"), &Descriptor::data(name, Attributes::CONFIGURABLE));
+}
+
+/// The object that a base constructor starts with.
+pub(crate) fn create_this<'s>(cx: &mut Scope<'s>, new_target: Handle) -> JsResult<Handle<'s>> {
+    let known = if has_instance_shape(new_target) { new_target.word(INSTANCE_SHAPE) as u32 } else { 0 };
+    if known != 0 {
+        let shape = shape::from_word(cx, known);
+        return Ok(cx.allocate(shape.header(), shape.words()));
+    }
+    let prototype = get(cx, new_target, name!(cx, "prototype"))?;
+    if !prototype.is_object() {
+        return Ok(object::new(cx));
+    }
+    watch::as_prototype(cx, prototype);
+    // A bound function or a native one may lack the property, or have a getter.
+    let own = storage::find(shape::of(cx, new_target), new_target.get(cx), name!(cx, "prototype"));
+    if !has_instance_shape(new_target) || own.is_none_or(|(_, attributes)| attributes.is_accessor()) {
+        return Ok(object::create(cx, prototype));
+    }
+    let shape = shape::instance_root(cx, record(new_target), Prototype::new(cx, &object::OBJECT, prototype.get(cx)));
+    // The function keeps the shape alive from here on.
+    new_target.set_word(INSTANCE_SHAPE, shape.word as u64);
+    Ok(cx.allocate(shape.header(), shape.words()))
+}
+
+/// Enters a function that is known to be callable. `write` stores `count` arguments from the address it is given.
+#[inline(always)]
+fn enter<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, new_target: Handle, count: usize, write: impl FnOnce(&Scope, *mut u64)) -> JsResult<Handle<'s>> {
+    if count > MAX_ARGUMENTS || cx.isolate().stacks_are_full(cx.top().wrapping_add(count)) {
+        return Err(error::stack_overflow(cx));
+    }
+    let frame = cx.reserve(2 + count);
+    // SAFETY: the frame is reserved and filled in as the calling convention says, and the result is rooted at once.
+    unsafe {
+        frame.cast::<[u64; 2]>().write([function.bits(), this.bits()]);
+        write(cx, frame.add(2));
+        let isolate = std::ptr::from_ref(cx.isolate()).cast_mut().cast();
+        cx.accept((record(function).entry)(isolate, frame, count as u64, new_target.bits()))
+    }
+}
+
+/// Something that supplies the arguments of a call.
+pub trait Arguments: Copy {
+    fn count(self) -> usize;
+
+    /// # Safety
+    /// `slots` must have room for [`count`](Self::count) values.
+    unsafe fn write(self, cx: &Scope, slots: *mut u64);
+}
+
+impl Arguments for &[Handle<'_>] {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, _: &Scope, slots: *mut u64) {
+        // SAFETY: the caller's promise.
+        self.iter().enumerate().for_each(|(index, value)| unsafe { *slots.add(index) = value.bits() });
+    }
+}
+
+impl Arguments for Args<'_> {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, _: &Scope, slots: *mut u64) {
+        // SAFETY: the caller's promise.
+        self.iter().enumerate().for_each(|(index, value)| unsafe { *slots.add(index) = value.bits() });
+    }
+}
+
+/// The elements of a dense array. A hole is passed as `undefined`.
+#[derive(Clone, Copy)]
+pub struct Spread<'s>(pub Handle<'s>);
+
+impl Arguments for Spread<'_> {
+    #[inline(always)]
+    fn count(self) -> usize {
+        array::length(self.0) as usize
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, cx: &Scope, slots: *mut u64) {
+        for (index, &value) in array::elements(self.0.get(cx)).iter().enumerate() {
+            // SAFETY: the caller's promise.
+            unsafe { *slots.add(index) = if value.is_empty() { Value::UNDEFINED } else { value }.bits() };
+        }
+    }
+}
+
+impl<A: Arguments, B: Arguments> Arguments for (A, B) {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.0.count() + self.1.count()
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, cx: &Scope, slots: *mut u64) {
+        // SAFETY: the caller's promise covers both parts.
+        unsafe {
+            self.0.write(cx, slots);
+            self.1.write(cx, slots.add(self.0.count()));
+        }
+    }
+}
+
+/// <https://tc39.es/ecma262/#sec-call>
+pub fn call<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, arguments: &[Handle]) -> JsResult<Handle<'s>> {
+    call_with(cx, function, this, arguments)
+}
+
+/// The same, with a native function's own [`Args`], a [`Spread`], or a pair of such.
+#[inline]
+pub fn call_with<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, arguments: impl Arguments) -> JsResult<Handle<'s>> {
+    require_callable(cx, function)?;
+    // SAFETY: `enter` reserves as many slots as it is told to.
+    enter(cx, function, this, Handle::UNDEFINED, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })
+}
+
+/// <https://tc39.es/ecma262/#sec-construct>
+pub fn construct<'s>(cx: &mut Scope<'s>, constructor: Handle, arguments: &[Handle]) -> JsResult<Handle<'s>> {
+    construct_with(cx, constructor, arguments, constructor)
+}
+
+pub fn construct_with<'s>(cx: &mut Scope<'s>, constructor: Handle, arguments: impl Arguments, new_target: Handle) -> JsResult<Handle<'s>> {
+    if !is_constructor(constructor) {
+        return Err(type_error!(cx, "{} is not a constructor", describe(cx, constructor)));
+    }
+    let this = if has_flag(constructor, function_flags::MAKES_THIS) { Handle::UNDEFINED } else { create_this(cx, new_target)? };
+    // SAFETY: `enter` reserves as many slots as it is told to.
+    let result = enter(cx, constructor, this, new_target, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })?;
+    Ok(if result.is_object() { result } else { this })
+}
+
+#[inline(always)]
+pub fn require_callable(cx: &mut Scope, value: Handle) -> JsResult<()> {
+    if value.is_callable() { Ok(()) } else { Err(error::not_callable(cx, value)) }
+}
+
+/// Throws V8's error unless the native constructor `name` was called with `new`.
+#[inline]
+pub fn require_new(cx: &mut Scope, args: Args, name: &str) -> JsResult<()> {
+    if args.new_target().is_undefined() { Err(type_error!(cx, "Constructor {name} requires 'new'")) } else { Ok(()) }
+}

@@ -1,0 +1,208 @@
+//! <https://tc39.es/ecma262/#sec-operations-on-iterator-objects>
+
+use crate::builtins::array_iterator;
+use crate::object::Template;
+use crate::prelude::*;
+use perry_abi::Fuse;
+use perry_abi::cell::shape;
+use std::cell::Cell;
+
+/// An iterator with its `next`, in the form that generated code has too: `next` is `EMPTY` for an array that is stepped
+/// by index, and `true` for a built-in iterator that is stepped without result objects.
+pub struct IteratorRecord<'s> {
+    pub iterator: Handle<'s>,
+    pub next: Handle<'s>,
+    /// The number of steps so far.
+    index: Cell<u64>,
+}
+
+/// <https://tc39.es/ecma262/#sec-createiterresultobject>
+pub fn new_result<'s>(cx: &mut Scope<'s>, value: Handle, done: bool) -> Handle<'s> {
+    static RESULT: Template<2> = Template(["value", "done"]);
+    RESULT.create(cx, [value, Handle::boolean(done)])
+}
+
+/// The `next` of every class with a stepper. The function's environment is the class.
+pub(crate) fn next<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    if !this.is_object() || !steps(cx, args.callee(), this) {
+        return Err(error::incompatible_receiver(cx, "next", this));
+    }
+    let value = step_builtin(cx, this)?;
+    Ok(new_result(cx, value.unwrap_or(Handle::UNDEFINED), value.is_none()))
+}
+
+/// Whether `next` is the original one of the iterator's class.
+#[inline]
+fn steps(cx: &Scope, next: Handle, iterator: Handle) -> bool {
+    next.has_tag(Tag::Function) && next.word(function::ENVIRONMENT) == std::ptr::from_ref(Class::of(cx, iterator)) as u64
+}
+
+#[inline]
+fn step_builtin<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>> {
+    Class::of(cx, iterator).stepper.expect("the class of a built-in iterator has a stepper")(cx, iterator)
+}
+
+#[inline]
+fn is_own_iterator(cx: &Scope, iterable: Handle) -> bool {
+    iterable.is_cell() && iterable.header().shape == shape::ARRAY && cx.isolate().is_intact(Fuse::ArrayIteration)
+}
+
+/// The first half of GetIterator. `text` is the iterable as written, or `undefined`.
+pub(crate) fn open<'s>(cx: &mut Scope<'s>, iterable: Handle, text: Handle) -> JsResult<Handle<'s>> {
+    if is_own_iterator(cx, iterable) {
+        return Ok(cx.root(iterable));
+    }
+    let method = if iterable.is_nullish() { Handle::UNDEFINED } else { get(cx, iterable, symbol::ITERATOR)? };
+    if method.is_callable() {
+        return open_with(cx, iterable, method);
+    }
+    Err(match text.to_option() {
+        Some(text) => type_error!(cx, "{} is not iterable", describe(cx, text)),
+        None => type_error!(cx, "{} is not iterable (cannot read property Symbol(Symbol.iterator))", error::describe_with_type(cx, iterable)),
+    })
+}
+
+fn open_with<'s>(cx: &mut Scope<'s>, iterable: Handle, method: Handle) -> JsResult<Handle<'s>> {
+    let iterator = call(cx, method, iterable, &[])?;
+    if iterator.is_object() { Ok(iterator) } else { Err(type_error!(cx, "Result of the Symbol.iterator method is not an object")) }
+}
+
+/// The second half.
+pub(crate) fn method<'s>(cx: &mut Scope<'s>, iterable: Handle, iterator: Handle) -> JsResult<Handle<'s>> {
+    if iterator.is(iterable) && is_own_iterator(cx, iterable) { Ok(Handle::EMPTY) } else { next_of(cx, iterator) }
+}
+
+fn next_of<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Handle<'s>> {
+    let next = get(cx, iterator, name!(cx, "next"))?;
+    Ok(if steps(cx, next, iterator) {
+        Handle::TRUE
+    } else if next.is(Handle::TRUE) {
+        // Neither can be called.
+        Handle::FALSE
+    } else {
+        next
+    })
+}
+
+impl<'s> IteratorRecord<'s> {
+    #[inline]
+    pub fn resume(iterator: Handle<'s>, next: Handle<'s>, index: u64) -> Self {
+        Self { iterator, next, index: Cell::new(index) }
+    }
+
+    /// GetIterator. `iterator` may be the array itself, so it must not reach a program.
+    pub fn open(cx: &mut Scope<'s>, iterable: Handle) -> JsResult<Self> {
+        let iterator = open(cx, iterable, Handle::UNDEFINED)?;
+        Ok(Self::resume(iterator, method(cx, iterable, iterator)?, 0))
+    }
+
+    /// GetIteratorFromMethod.
+    pub fn from_method(cx: &mut Scope<'s>, iterable: Handle, method: Handle) -> JsResult<Self> {
+        let iterator = open_with(cx, iterable, method)?;
+        Self::direct(cx, iterator)
+    }
+
+    /// GetIteratorDirect.
+    pub fn direct(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Self> {
+        Ok(Self::resume(cx.root(iterator), next_of(cx, iterator)?, 0))
+    }
+
+    /// IteratorStepValue: `None` at the end.
+    #[inline]
+    pub fn step<'t>(&self, cx: &mut Scope<'t>) -> JsResult<Option<Handle<'t>>> {
+        if self.next.is_empty() {
+            let index = self.index.replace(self.index.get() + 1);
+            return if index < array::length(self.iterator) { get_index(cx, self.iterator, index).map(Some) } else { Ok(None) };
+        }
+        if self.next.is(Handle::TRUE) {
+            return step_builtin(cx, self.iterator);
+        }
+        let result = call(cx, self.next, self.iterator, &[])?;
+        require_result(cx, result)?;
+        if get(cx, result, name!(cx, "done"))?.is_truthy() { Ok(None) } else { get(cx, result, name!(cx, "value")).map(Some) }
+    }
+
+    /// IteratorClose, after a normal completion.
+    pub fn close(&self, cx: &mut Scope) -> JsResult<()> {
+        let cx = &mut *cx.nested();
+        let iterator = if !self.next.is_empty() {
+            self.iterator
+        } else if cx.isolate().is_intact(Fuse::ArrayIteration) {
+            return Ok(());
+        } else {
+            array_iterator::values_from(cx, self.iterator, self.index.get())
+        };
+        let Some(method) = get_method(cx, iterator, name!(cx, "return"))? else { return Ok(()) };
+        let result = call(cx, method, iterator, &[])?;
+        require_result(cx, result)
+    }
+
+    /// IteratorClose, after a throw, which is what it throws again.
+    pub fn abandon(&self, cx: &mut Scope, thrown: Thrown) -> Thrown {
+        let cx = &mut *cx.nested();
+        let exception = cx.catch(thrown);
+        if let Err(ignored) = self.close(cx) {
+            cx.catch(ignored);
+        }
+        cx.throw(exception)
+    }
+
+    /// Calls `visit` with each value in a scope of its own, and closes the iterator if that throws.
+    #[inline]
+    pub fn for_each(&self, cx: &mut Scope, mut visit: impl for<'n> FnMut(&mut Scope<'n>, Handle<'n>) -> JsResult<()>) -> JsResult<()> {
+        loop {
+            let cx = &mut *cx.nested();
+            let Some(value) = self.step(cx)? else { return Ok(()) };
+            visit(cx, value).map_err(|thrown| self.abandon(cx, thrown))?;
+        }
+    }
+
+    /// Appends the remaining values to a dense array.
+    pub fn append_to(&self, cx: &mut Scope, list: Handle) -> JsResult<()> {
+        self.for_each(cx, |cx, value| {
+            if array::length(list) as usize >= array::MAX_DENSE_LENGTH {
+                return Err(array::invalid_length(cx));
+            }
+            array::push(cx, list, value);
+            Ok(())
+        })
+    }
+}
+
+pub fn require_result(cx: &mut Scope, result: Handle) -> JsResult<()> {
+    if result.is_object() { Ok(()) } else { Err(type_error!(cx, "Iterator result {} is not an object", describe(cx, result))) }
+}
+
+/// Calls `visit` with each value of an iterable; see [`IteratorRecord::for_each`].
+#[inline]
+pub fn iterate(cx: &mut Scope, iterable: Handle, visit: impl for<'n> FnMut(&mut Scope<'n>, Handle<'n>) -> JsResult<()>) -> JsResult<()> {
+    let cx = &mut *cx.nested();
+    IteratorRecord::open(cx, iterable)?.for_each(cx, visit)
+}
+
+/// Appends all that an iterable yields to a dense array.
+pub fn append_all(cx: &mut Scope, list: Handle, iterable: Handle) -> JsResult<()> {
+    let cx = &mut *cx.nested();
+    if !array::iterates_simply(cx, iterable) {
+        return IteratorRecord::open(cx, iterable)?.append_to(cx, list);
+    }
+    let start = array::length(list) as usize;
+    let end = start + array::length(iterable) as usize;
+    if end > array::MAX_DENSE_LENGTH {
+        return Err(array::invalid_length(cx));
+    }
+    array::reserve(cx, list, end);
+    let values = array::elements(iterable.get(cx));
+    array::set_elements(cx, list, start, values);
+    array::set_dense_length(cx, list, end);
+    if values.iter().fold(false, |found, value| found | value.is_empty()) {
+        (0..values.len()).filter(|&index| values[index].is_empty()).for_each(|index| array::set_element(cx, list, start + index, Value::UNDEFINED));
+    }
+    Ok(())
+}
+
+/// A new dense array of all that an iterable yields.
+pub fn to_list<'s>(cx: &mut Scope<'s>, iterable: Handle) -> JsResult<Handle<'s>> {
+    let list = array::with_capacity(cx, 0);
+    append_all(cx, list, iterable).map(|()| list)
+}

@@ -1,0 +1,575 @@
+//! Cached access to named properties.
+//!
+//! Generated code tests two shapes at each site. Behind that is one table for loads and one for stores, indexed by shape
+//! and key, which serve polymorphic sites, computed keys and the runtime's own accesses alike.
+//!
+//! An entry that rests on a prototype chain is listed under its key, and is cleared when any watched object's property
+//! with that key changes. A major collection clears everything, so no cache keeps a shape, a key or a value alive.
+
+use super::descriptor::{GETTER, SETTER};
+use super::storage::{self, Place};
+use crate::isolate::Isolate;
+use crate::memory::value::set_layout_and_shape;
+use crate::prelude::*;
+use crate::shape::{self, Shape, flags};
+use perry_abi::isolate::{self as abi, InlineCache};
+use perry_abi::program::SlotKind;
+use perry_gc::Mapping;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::cell::{Cell, RefCell};
+
+/// In each table. A key and a shape pick a pair of entries.
+const ENTRIES: usize = 4096;
+/// Past this many, the dependents are mostly entries that have since been replaced.
+const MAX_DEPENDENTS: usize = 1 << 18;
+
+#[repr(u8)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Handler {
+    /// A boxed value in a word of the object.
+    Inline,
+    Int32,
+    Double,
+    /// A word of the extension.
+    Overflow,
+    /// The payload is the value.
+    Inherited,
+    Absent,
+    /// The payload is the watched object whose dictionary has the value.
+    Volatile,
+    ArrayLength,
+    StringLength,
+    /// The payload is the function.
+    InheritedAccessor,
+    /// The accessor cell is in a word of the object, or of its extension.
+    InlineAccessor,
+    OverflowAccessor,
+    /// The payload is the new header. Which values may take this way is in `accepted`.
+    AddInline,
+    AddInt32,
+    AddDouble,
+    AddOverflow,
+}
+
+#[repr(C, align(32))]
+struct Entry {
+    /// Zero in an unused entry. For a definition, the lowest bit is set.
+    key: Cell<u64>,
+    shape: Cell<u32>,
+    word: Cell<u16>,
+    handler: Cell<Handler>,
+    /// A bit for each [`value_class`].
+    accepted: Cell<u8>,
+    payload: Cell<u64>,
+    /// A store's payload, when it is a header rather than a value.
+    header: Cell<u64>,
+}
+
+impl Entry {
+    #[inline(always)]
+    fn payload<'h>(&self, _: &'h Scope) -> Value<'h> {
+        // SAFETY: minor collections keep the payload current, and a major one clears the entry.
+        unsafe { Value::from_bits(self.payload.get()) }
+    }
+
+    #[inline(always)]
+    fn word(&self) -> usize {
+        self.word.get() as usize
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Store {
+    Assign,
+    Define,
+}
+
+const ALL_VALUES: u8 = 7;
+
+/// Tells apart the values that may fit different slots.
+#[inline(always)]
+fn value_class(value: Value) -> u8 {
+    if value.int_value().is_some() { 1 } else if !value.is_number() { 4 } else if shape::fits(SlotKind::Int32, value) { 1 } else { 2 }
+}
+
+pub(crate) struct Caches {
+    tables: Mapping,
+    /// For each key's hash, the words to zero when a watched property with that key changes.
+    dependents: RefCell<FxHashMap<u32, SmallVec<[*mut u64; 2]>>>,
+    dependent_count: Cell<usize>,
+    /// The entries that are in use, so that clearing touches no others.
+    filled: RefCell<Vec<u16>>,
+    evictions: Cell<usize>,
+}
+
+impl Caches {
+    pub fn new() -> Self {
+        Self {
+            tables: Mapping::new(2 * ENTRIES * size_of::<Entry>()),
+            dependents: RefCell::default(),
+            dependent_count: Cell::new(0),
+            filled: RefCell::default(),
+            evictions: Cell::new(0),
+        }
+    }
+
+    #[inline(always)]
+    fn entry(&self, index: usize) -> &Entry {
+        // SAFETY: every index is less than twice `ENTRIES`, and zero is a valid entry.
+        unsafe { &*(self.tables.start() as *const Entry).add(index) }
+    }
+
+    /// Keys are pinned, so their addresses are as good as their hashes until the tables are next cleared.
+    #[inline(always)]
+    fn pair(table: usize, shape: u32, key: u64) -> usize {
+        let mixed = (shape ^ key as u32).wrapping_mul(0x9E37_79B1);
+        table * ENTRIES + (mixed >> (33 - ENTRIES.ilog2())) as usize * 2
+    }
+
+    #[inline(always)]
+    fn find(&self, table: usize, shape: u32, key: u64) -> Option<&Entry> {
+        let first = Self::pair(table, shape, key);
+        [self.entry(first), self.entry(first + 1)].into_iter().find(|entry| entry.key.get() == key && entry.shape.get() == shape)
+    }
+
+    fn fill(&self, table: usize, shape: u32, key: u64, handler: Handler, word: usize) -> &Entry {
+        if self.dependent_count.get() > MAX_DEPENDENTS {
+            self.invalidate_all();
+        }
+        let entry = self.find(table, shape, key).unwrap_or_else(|| {
+            let first = Self::pair(table, shape, key);
+            let vacant = (first..first + 2).find(|&index| self.entry(index).key.get() == 0);
+            let index = vacant.unwrap_or_else(|| first + self.evictions.replace(self.evictions.get() + 1) % 2);
+            if self.entry(index).shape.get() == 0 {
+                self.filled.borrow_mut().push(index as u16);
+            }
+            self.entry(index)
+        });
+        entry.key.set(key);
+        entry.shape.set(shape);
+        entry.word.set(word as u16);
+        entry.handler.set(handler);
+        entry
+    }
+
+    /// `word` is in a table or a site, and zero in it means "not cached".
+    pub fn depend(&self, key: Key, word: *mut u64) {
+        self.dependent_count.update(|count| count + 1);
+        self.dependents.borrow_mut().entry(key.hash()).or_default().push(word);
+    }
+
+    fn zero(words: impl IntoIterator<Item = *mut u64>) {
+        // SAFETY: each word is in the tables or the isolate's mapping, which last as long as the isolate.
+        words.into_iter().for_each(|word| unsafe { *word = 0 });
+    }
+
+    pub fn invalidate(&self, key: Key) {
+        if let Some(words) = self.dependents.borrow_mut().remove(&key.hash()) {
+            self.dependent_count.update(|count| count.saturating_sub(words.len()));
+            Self::zero(words);
+        }
+    }
+
+    pub fn invalidate_all(&self) {
+        self.dependent_count.set(0);
+        Self::zero(self.dependents.take().into_values().flatten());
+    }
+
+    pub fn clear(&self, isolate: &Isolate) {
+        self.invalidate_all();
+        for entry in self.filled.take().into_iter().map(|index| self.entry(index as usize)) {
+            entry.key.set(0);
+            entry.shape.set(0);
+        }
+        // SAFETY: the isolate's mapping has this many sites, and no code is using one during a collection.
+        let sites = unsafe { std::slice::from_raw_parts_mut(isolate.address(abi::CACHES as usize) as *mut InlineCache, isolate.program.cache_count as usize) };
+        // Reading first leaves the pages of unused sites uncommitted.
+        for site in sites.iter_mut().filter(|site| site.own_shape != 0 || site.other_shape != 0) {
+            (site.own_shape, site.other_shape) = (0, 0);
+        }
+    }
+}
+
+const LOADS: usize = 0;
+const STORES: usize = 1;
+
+/// An [`InlineCache`], which generated code reads and the collector clears.
+#[repr(C)]
+pub struct Site {
+    pub own_shape: Cell<u32>,
+    pub own_offset: Cell<u32>,
+    pub other_shape: Cell<u32>,
+    pub other_offset: Cell<u32>,
+    payload: Cell<u64>,
+    /// For the call's own use. No collection reads or clears it.
+    pub private: Cell<u64>,
+}
+
+const _: () = assert!(size_of::<Site>() == size_of::<InlineCache>());
+
+impl Site {
+    #[inline(always)]
+    fn set_own(&self, shape: u32, word: usize) {
+        self.own_shape.set(shape);
+        self.own_offset.set(word as u32 * 8);
+    }
+
+    /// Holds a value for a shape until a watched property with this key changes.
+    pub(crate) fn set_other(&self, cx: &Scope, shape: u32, key: Key, value: impl Peek) {
+        cx.isolate().caches.depend(key, self.other_shape.as_ptr().cast());
+        self.other_shape.set(shape);
+        // SAFETY: the site lasts as long as the isolate, and a major collection clears the shape that guards the value.
+        unsafe { cx.isolate().store_outside(self.payload.as_ptr(), value.bits()) };
+    }
+
+    /// Holds a global's value until a watched property with this key changes.
+    pub(crate) fn set_global(&self, cx: &Scope, key: Key, value: impl Peek) {
+        cx.isolate().caches.depend(key, self.payload.as_ptr());
+        // SAFETY: the site lasts as long as the isolate, and a major collection clears every dependent.
+        unsafe { cx.isolate().store_outside(self.payload.as_ptr(), value.bits()) };
+    }
+
+    #[inline(always)]
+    pub(crate) fn payload<'h>(&self, _: &'h Scope) -> Value<'h> {
+        // SAFETY: callers have checked what guards the payload.
+        unsafe { Value::from_bits(self.payload.get()) }
+    }
+}
+
+/// The value of a data property of a cell, if it is cached or in the cell's own dictionary. `key` need only be an
+/// atom or a symbol.
+#[inline(always)]
+pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Option<&Site>) -> Option<Value<'h>> {
+    let word = cell.header().shape;
+    let Some(entry) = cx.isolate().caches.find(LOADS, word, key.bits()) else {
+        return if is_unwatched_dictionary(cx, word) { try_load_from_dictionary(cx, cell, key) } else { None };
+    };
+    if entry.handler.get() == Handler::Inline {
+        site.inspect(|site| site.set_own(word, entry.word()));
+        return Some(cell.at(entry.word()));
+    }
+    match entry.handler.get() {
+        Handler::Inherited | Handler::Absent if site.is_some_and(|site| site.other_shape.get() == 0) => None,
+        Handler::Inherited | Handler::Absent => Some(entry.payload(cx)),
+        Handler::Double => Some(Place::Inline(entry.word(), SlotKind::Double).read(cell)),
+        Handler::Overflow => Some(Place::Overflow(entry.word()).read(cell)),
+        Handler::ArrayLength => Some(Value::unsigned(array::length(cell))),
+        Handler::StringLength => Some(Value::int(string::length(cell) as i32)),
+        Handler::Volatile => try_load_from_dictionary(cx, entry.payload(cx), key),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn is_unwatched_dictionary(cx: &Scope, word: u32) -> bool {
+    let shapes = &cx.isolate().shapes;
+    shapes.word_has(word, flags::DICTIONARY) && !shapes.word_has(word, flags::WATCHED)
+}
+
+#[inline(always)]
+fn is_plain_data(attributes: Attributes) -> bool {
+    !attributes.has(Attributes::ACCESSOR.with(Attributes::UNBORN))
+}
+
+#[inline]
+pub(crate) fn try_load_from_dictionary<'h>(cx: &'h Scope, object: Value<'h>, key: Key) -> Option<Value<'h>> {
+    let table = storage::dictionary(object);
+    match table.lookup(key) {
+        Some(entry) => is_plain_data(table.attributes(entry)).then(|| table.0.at(entry + 1)),
+        None => is_surely_not_inherited(cx, object, key).then_some(Value::UNDEFINED),
+    }
+}
+
+/// Whether a plain dictionary's prototypes lack a key that is not an index. Such keys are too many to cache.
+#[inline]
+pub(crate) fn is_surely_not_inherited(cx: &Scope, object: Value, key: Key) -> bool {
+    if object.header().tag != Tag::Object || key.text().is_none_or(|text| text.is_empty() || text.array_index().is_some()) {
+        return false;
+    }
+    let mut holder = shape::of(cx, object).known_prototype(cx);
+    while holder.has_tag(Tag::Object) {
+        if storage::dictionary(holder).lookup(key).is_some() {
+            return false;
+        }
+        holder = shape::of(cx, holder).known_prototype(cx);
+    }
+    holder.is_null()
+}
+
+/// Whether an object has a named property, if that is cached.
+#[inline]
+pub(crate) fn try_has(cx: &Scope, object: Value, key: Key) -> Option<bool> {
+    let word = object.header().shape;
+    if is_unwatched_dictionary(cx, word) {
+        let is_own = storage::dictionary(object).lookup(key).is_some();
+        return (is_own || is_surely_not_inherited(cx, object, key)).then_some(is_own);
+    }
+    cx.isolate().caches.find(LOADS, word, key.bits()).map(|entry| entry.handler.get() != Handler::Absent)
+}
+
+/// The getter or setter that is cached for a cell.
+#[inline(always)]
+fn cached_accessor<'h>(cx: &'h Scope, table: usize, cell: Value<'h>, key: Key, role: usize) -> Option<Value<'h>> {
+    let entry = cx.isolate().caches.find(table, cell.header().shape, key.bits())?;
+    match entry.handler.get() {
+        Handler::InheritedAccessor => Some(entry.payload(cx)),
+        Handler::InlineAccessor => cell.at(entry.word()).at(role).to_option(),
+        Handler::OverflowAccessor => Place::Overflow(entry.word()).read(cell).at(role).to_option(),
+        _ => None,
+    }
+}
+
+/// What a chain of watched objects has for a key.
+enum Inherited<'s> {
+    Property { holder: Handle<'s>, value: Handle<'s>, attributes: Attributes },
+    Nothing,
+    Exotic,
+}
+
+fn search_chain<'s>(cx: &mut Scope<'s>, first: Handle, key: Key) -> Inherited<'s> {
+    let holder = cx.variable(first);
+    while !holder.is_null() {
+        let shape = shape::of(cx, holder);
+        if shape.exotic_for(key).is_some() {
+            return Inherited::Exotic;
+        }
+        if let Some((place, attributes)) = storage::lookup(cx, holder.handle(), key) {
+            return Inherited::Property { holder: holder.handle(), value: cx.root(place.read(holder.get(cx))), attributes };
+        }
+        holder.set(shape.known_prototype(cx));
+    }
+    Inherited::Nothing
+}
+
+/// Fills an entry that rests on a prototype chain.
+fn fill_dependent<'s>(cx: &Scope<'s>, table: usize, shape: &Shape, key: Key, handler: Handler, payload: impl Peek) -> &'s Entry {
+    let caches = &cx.isolate().caches;
+    let entry = caches.fill(table, shape.word, key.bits(), handler, 0);
+    caches.depend(key, entry.key.as_ptr());
+    // SAFETY: the table lasts as long as the isolate, and a major collection clears the key that guards the value.
+    unsafe { cx.isolate().store_outside(entry.payload.as_ptr(), payload.bits()) };
+    entry
+}
+
+fn own_handler(place: Place, attributes: Attributes, table: usize) -> Option<(Handler, usize)> {
+    Some(match place {
+        Place::Inline(word, _) if attributes.is_accessor() => (Handler::InlineAccessor, word),
+        Place::Overflow(word) if attributes.is_accessor() => (Handler::OverflowAccessor, word),
+        Place::Inline(word, SlotKind::Double) => (Handler::Double, word),
+        Place::Inline(word, SlotKind::Int32) if table == STORES => (Handler::Int32, word),
+        Place::Inline(word, _) => (Handler::Inline, word),
+        Place::Overflow(word) => (Handler::Overflow, word),
+        Place::Entry(_) => return None,
+    })
+}
+
+/// Reads a named property of an object, string, symbol or BigInt, and caches the way to it.
+pub(crate) fn load<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, receiver: Handle, site: Option<&Site>) -> JsResult<Handle<'s>> {
+    if let Some(getter) = cached_accessor(cx, LOADS, cell.get(cx), key, GETTER) {
+        return call(cx, cx.root(getter), receiver, &[]);
+    }
+    let mut cx = cx.nested();
+    let value = load_uncached(&mut cx, cell, key, receiver, site)?;
+    Ok(cx.escape(value))
+}
+
+#[inline(never)]
+fn load_uncached<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, receiver: Handle, site: Option<&Site>) -> JsResult<Handle<'s>> {
+    let (caches, tag) = (&cx.isolate().caches, cell.header().tag);
+    if matches!(tag, Tag::Array | Tag::String) && key == name!(cx, "length") {
+        let handler = if tag == Tag::Array { Handler::ArrayLength } else { Handler::StringLength };
+        caches.fill(LOADS, cell.header().shape, key.bits(), handler, 0);
+        return Ok(cx.unsigned(if tag == Tag::Array { array::length(cell) } else { string::length(cell) as u64 }));
+    }
+    if let Some(exotic) = shape::of(cx, cell).exotic_for(key) {
+        return exotic.get(cx, cell, key, receiver);
+    }
+    let own = if cell.is_object() { storage::lookup(cx, cell, key) } else { None };
+    let shape = shape::of(cx, cell);
+    if key.is_private() && own.is_none() {
+        return Err(error::missing_private_name(cx, key, "read", "from"));
+    }
+    if let Some((place, attributes)) = own.filter(|_| !shape.has(flags::WATCHED)) {
+        if let Some((handler, word)) = own_handler(place, attributes, LOADS) {
+            caches.fill(LOADS, shape.word, key.bits(), handler, word);
+            site.filter(|_| handler == Handler::Inline).inspect(|site| site.set_own(shape.word, word));
+        }
+        return OwnProperty { attributes, value: cx.root(place.read(cell.get(cx))) }.read(cx, receiver);
+    }
+    let first = if shape.has(flags::WATCHED) { cx.root(cell) } else { shape.prototype(cx) };
+    let (handler, payload, property) = match search_chain(cx, first, key) {
+        Inherited::Exotic => return object::get(cx, first, key, receiver),
+        Inherited::Nothing => (Handler::Absent, Handle::UNDEFINED, OwnProperty::data(Handle::UNDEFINED, Attributes::NONE)),
+        Inherited::Property { holder, value, attributes } => {
+            let property = OwnProperty { attributes, value };
+            match property.getter(cx).to_option() {
+                Some(getter) => (Handler::InheritedAccessor, getter, property),
+                None if property.is_accessor() => (Handler::Inherited, Handle::UNDEFINED, property),
+                None if attributes.has(Attributes::VOLATILE) => (Handler::Volatile, holder, property),
+                None => (Handler::Inherited, value, property),
+            }
+        }
+    };
+    if !is_unwatched_dictionary(cx, shape.word) {
+        fill_dependent(cx, LOADS, shape, key, handler, payload);
+        if let Some(site) = site.filter(|_| matches!(handler, Handler::Inherited | Handler::Absent)) {
+            site.set_other(cx, shape.word, key, payload);
+        }
+    }
+    property.read(cx, receiver)
+}
+
+/// Stores to a data property of a cell, or adds one, if the way is cached or in the cell's own dictionary.
+#[inline(always)]
+pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: Store, site: Option<&Site>) -> bool {
+    let word = cell.header().shape;
+    let Some(entry) = cx.isolate().caches.find(STORES, word, key.bits() | (kind == Store::Define) as u64) else {
+        return is_unwatched_dictionary(cx, word) && try_store_in_dictionary(cx, cell, key, value, kind);
+    };
+    let place = match entry.handler.get() {
+        Handler::Inline => {
+            site.inspect(|site| site.set_own(word, entry.word()));
+            cell.set_field(cx, entry.word(), value);
+            return true;
+        }
+        Handler::Int32 => return Place::Inline(entry.word(), SlotKind::Int32).try_write(cx, cell, value),
+        Handler::Double => return Place::Inline(entry.word(), SlotKind::Double).try_write(cx, cell, value),
+        Handler::Overflow => return Place::Overflow(entry.word()).try_write(cx, cell, value),
+        Handler::Volatile => return !value.is_callable() && try_store_in_dictionary(cx, cell, key, value, kind),
+        Handler::AddInline if entry.accepted.get() == ALL_VALUES && site.is_some_and(|site| site.other_shape.get() == 0) => return false,
+        Handler::AddInline => Place::Inline(entry.word(), SlotKind::Tagged),
+        Handler::AddInt32 => Place::Inline(entry.word(), SlotKind::Int32),
+        Handler::AddDouble => Place::Inline(entry.word(), SlotKind::Double),
+        Handler::AddOverflow if storage::extension_has(cell, entry.word()) => Place::Overflow(entry.word()),
+        _ => return false,
+    };
+    if entry.accepted.get() & value_class(value) == 0 {
+        return false;
+    }
+    let header = entry.header.get();
+    set_layout_and_shape(cell, (header >> 16) as u16, (header >> 32) as u32);
+    place.try_write(cx, cell, value)
+}
+
+#[inline]
+pub(crate) fn try_store_in_dictionary(cx: &Scope, object: Value, key: Key, value: Value, kind: Store) -> bool {
+    let table = storage::dictionary(object);
+    if let Some(entry) = table.lookup(key) {
+        let attributes = table.attributes(entry);
+        let is_simple = if kind == Store::Assign { attributes.writable() } else { attributes == Attributes::DEFAULT && !key.is_private() };
+        return is_simple && !function::has_instance_shape(object) && Place::Entry(entry).try_write(cx, object, value);
+    }
+    let may_add = !table.is_full() && object::ordinary::is_extensible(cx, object) && is_surely_not_inherited(cx, object, key);
+    if may_add {
+        table.insert(cx, key, value, Attributes::DEFAULT);
+    }
+    may_add
+}
+
+/// Assigns or defines a named property of an object, and caches the way to it. Says whether that was allowed.
+pub(crate) fn store(cx: &mut Scope, object: Handle, key: Key, value: Handle, kind: Store, site: Option<&Site>) -> JsResult<bool> {
+    let cx = &mut *cx.nested();
+    if kind == Store::Assign
+        && let Some(setter) = cached_accessor(cx, STORES, object.get(cx), key, SETTER)
+    {
+        return call(cx, cx.root(setter), object, &[value]).map(|_| true);
+    }
+    let tagged_key = key.bits() | (kind == Store::Define) as u64;
+    if let Some(entry) = cx.isolate().caches.find(STORES, object.header().shape, tagged_key)
+        && entry.handler.get() == Handler::AddOverflow
+    {
+        storage::grow_overflow(cx, object, entry.word());
+        if try_store(cx, object.get(cx), key, value.get(cx), kind, None) {
+            return Ok(true);
+        }
+    }
+    store_uncached(cx, object, key, value, kind, site)
+}
+
+#[inline(never)]
+fn store_uncached(cx: &mut Scope, object: Handle, key: Key, value: Handle, kind: Store, site: Option<&Site>) -> JsResult<bool> {
+    let generally = |cx: &mut Scope| match kind {
+        Store::Assign => object::set(cx, object, key, value, object),
+        Store::Define => object::define_own_property(cx, object, key, &Descriptor::data(value, Attributes::DEFAULT)),
+    };
+    if shape::of(cx, object).exotic_for(key).is_some() {
+        return generally(cx);
+    }
+    function::give_properties(cx, object);
+    let (caches, tagged_key) = (&cx.isolate().caches, key.bits() | (kind == Store::Define) as u64);
+    let (own, shape) = (storage::lookup(cx, object, key), shape::of(cx, object));
+    match (own, kind) {
+        (None, Store::Assign) if key.is_private() => return Err(error::missing_private_name(cx, key, "write", "to")),
+        (Some(_), Store::Define) if key.is_private() => return Err(error::repeated_private_name(cx, key)),
+        (Some((_, attributes)), Store::Define) if attributes.without(Attributes::VOLATILE) != Attributes::DEFAULT => return generally(cx),
+        _ => {}
+    }
+    if let Some((place, attributes)) = own {
+        let is_instance_prototype = function::has_instance_shape(object) && key == name!(cx, "prototype");
+        let is_cacheable = (attributes.writable() || attributes.is_accessor()) && !is_instance_prototype;
+        if let Some((handler, word)) = own_handler(place, attributes, STORES).filter(|_| is_cacheable) {
+            caches.fill(STORES, shape.word, tagged_key, handler, word);
+            site.filter(|_| handler == Handler::Inline).inspect(|site| site.set_own(shape.word, word));
+        }
+        if !attributes.writable() {
+            return generally(cx);
+        }
+        storage::write(cx, object, key, place, value);
+        if is_cacheable && shape.has(flags::WATCHED) && kind == Store::Assign && !value.is_callable() {
+            fill_dependent(cx, STORES, shape, key, Handler::Volatile, Value::EMPTY);
+        }
+        return Ok(true);
+    }
+    if kind == Store::Assign {
+        let prototype = shape.prototype(cx);
+        match search_chain(cx, prototype, key) {
+            Inherited::Nothing => {}
+            Inherited::Property { attributes, .. } if attributes.writable() => {}
+            Inherited::Property { value, attributes, .. } => {
+                let setter = OwnProperty { attributes, value }.setter(cx);
+                if !setter.is_undefined() && !is_unwatched_dictionary(cx, shape.word) {
+                    fill_dependent(cx, STORES, shape, key, Handler::InheritedAccessor, setter);
+                }
+                return generally(cx);
+            }
+            Inherited::Exotic => return generally(cx),
+        }
+    }
+    if shape.has(flags::NOT_EXTENSIBLE) && !key.is_private() {
+        return Ok(false);
+    }
+    storage::add(cx, object, key, value, Attributes::DEFAULT, site.is_none() && key.is_string());
+    cache_addition(cx, object, shape, key, value, kind, site);
+    Ok(true)
+}
+
+/// Caches the step that an object has just taken from `before`.
+fn cache_addition(cx: &Scope, object: Handle, before: &Shape, key: Key, value: Handle, kind: Store, site: Option<&Site>) {
+    let (caches, after) = (&cx.isolate().caches, shape::of(cx, object));
+    if after.has(flags::DICTIONARY) {
+        return;
+    }
+    let step_for = |value| shape::step(cx, before, key, Attributes::DEFAULT, value);
+    let step = step_for(value.get(cx));
+    let samples = [Value::int(0), Value::number(0.5), Value::UNDEFINED];
+    let accepted = samples.into_iter().filter(|&sample| step_for(sample) == step).map(value_class).sum();
+    let (handler, word) = match Place::of_field(before, before.count as usize, step.kind) {
+        Place::Inline(word, SlotKind::Tagged) => (Handler::AddInline, word),
+        Place::Inline(word, SlotKind::Int32) => (Handler::AddInt32, word),
+        Place::Inline(word, SlotKind::Double) => (Handler::AddDouble, word),
+        Place::Overflow(word) | Place::Entry(word) => (Handler::AddOverflow, word),
+    };
+    let entry = caches.fill(STORES, before.word, key.bits() | (kind == Store::Define) as u64, handler, word);
+    entry.accepted.set(accepted);
+    entry.header.set(after.header().to_bits());
+    if kind == Store::Assign {
+        caches.depend(key, entry.key.as_ptr());
+    }
+    if let Some(site) = site.filter(|_| handler == Handler::AddInline && accepted == ALL_VALUES) {
+        caches.depend(key, site.other_shape.as_ptr().cast());
+        site.other_shape.set(before.word);
+        site.other_offset.set(word as u32 * 8);
+        site.payload.set(after.header().to_bits());
+    }
+}

@@ -1,0 +1,138 @@
+//! Watched objects: prototypes and intrinsics. No cache stores to one behind the runtime's back, so every change comes
+//! here, to clear the caches that depend on it, blow fuses, and keep the program's assumptions current.
+
+use super::descriptor::{GETTER, SETTER};
+use super::storage;
+use crate::builtins::object::OBJECT_PROTOTYPE;
+use crate::prelude::*;
+use crate::shape::{self, Prototype, flags};
+use perry_abi::cell::{function as function_abi, layout};
+use perry_abi::program::{Assumption, AssumptionKind};
+use perry_abi::{Builtin, Fuse};
+use rustc_hash::FxHashMap;
+
+/// The assumptions whose roots are bound, by the hash of their key.
+#[derive(Default)]
+pub(crate) struct Assumptions(FxHashMap<u32, Vec<&'static Assumption>>);
+
+/// Makes an object, or `null`, fit to be a prototype.
+#[inline]
+pub(crate) fn as_prototype(cx: &mut Scope, prototype: Handle) {
+    if !prototype.is_null() && !shape::of(cx, prototype).has(flags::WATCHED) {
+        start_watching(&mut cx.nested(), prototype);
+    }
+}
+
+pub(crate) fn start_watching(cx: &mut Scope, object: Handle) {
+    function::give_properties(cx, object);
+    if object.header().layout == layout::DENSE_ARRAY {
+        array::make_sparse(cx, object);
+    }
+    storage::make_dictionary(cx, object);
+    let shape = shape::of(cx, object);
+    // From a watched object on, a chain can be walked without allocating.
+    shape.prototype(cx);
+    let restrictions = shape.flags.get() & flags::RESTRICTIONS;
+    storage::set_shape(object, shape::watched(cx, shape.class, Prototype::of(cx, shape), shape.words(), shape.layout, restrictions));
+}
+
+/// Follows the addition, assignment, redefinition or removal of any object's property.
+#[inline]
+pub(crate) fn property_changed(cx: &Scope, object: Handle, key: Key) {
+    if function::has_instance_shape(object) && key == name!(cx, "prototype") {
+        object.set_word(word_at(function_abi::INSTANCE_SHAPE), 0);
+    }
+    if shape::of(cx, object).has(flags::WATCHED) {
+        watched_property_changed(cx, object, key);
+    }
+}
+
+fn watched_property_changed(cx: &Scope, object: Handle, key: Key) {
+    let (isolate, shape) = (cx.isolate(), shape::of(cx, object));
+    isolate.caches.invalidate(key);
+    if let Some(intrinsic) = shape.intrinsic.get() {
+        shape.add_flags(flags::CHANGED);
+        if let Some(builtin) = intrinsic.builtin_member(key) {
+            isolate.blow(Fuse::Builtin(builtin));
+        }
+        intrinsic_changed(cx, intrinsic, Some(key));
+    }
+    for assumption in isolate.assumptions.borrow().0.get(&key.hash()).into_iter().flatten() {
+        evaluate(cx, assumption);
+    }
+}
+
+/// Follows a change of any object's prototype.
+pub(crate) fn everything_changed(cx: &Scope, object: Handle) {
+    let shape = shape::of(cx, object);
+    if let Some(intrinsic) = shape.intrinsic.get() {
+        shape.add_flags(flags::CHANGED);
+        intrinsic_changed(cx, intrinsic, None);
+    }
+    attributes_changed(cx, object);
+}
+
+/// Follows the sealing or freezing of any object.
+pub(crate) fn attributes_changed(cx: &Scope, object: Handle) {
+    if shape::of(cx, object).has(flags::WATCHED) {
+        if OBJECT_PROTOTYPE.is(cx, object) {
+            cx.isolate().blow(Fuse::ObjectPrototype);
+        }
+        cx.isolate().caches.invalidate_all();
+        cx.isolate().assumptions.borrow().0.values().flatten().for_each(|assumption| evaluate(cx, assumption));
+    }
+}
+
+/// `key` is `None` when the intrinsic's prototype has changed.
+fn intrinsic_changed(cx: &Scope, intrinsic: &'static Intrinsic, key: Option<Key>) {
+    let holds_elements = [Builtin::ObjectPrototype, Builtin::ArrayPrototype, Builtin::StringPrototype];
+    if key.is_none_or(|key| key.index_value().is_some()) && intrinsic.builtin().is_some_and(|builtin| holds_elements.contains(&builtin)) {
+        cx.isolate().blow(Fuse::NoInheritedElements);
+    }
+    if let Some(on_change) = intrinsic.on_change {
+        on_change(cx, key);
+    }
+}
+
+/// Starts keeping the assumptions of a constant root that has just been bound.
+pub(crate) fn start_assumptions(cx: &Scope, root: u32) {
+    // SAFETY: the program's tables are static.
+    let all = unsafe { cx.isolate().program.assumptions.as_slice() };
+    let first = all.partition_point(|assumption| assumption.root < root);
+    for assumption in all[first..].iter().take_while(|assumption| assumption.root == root) {
+        let hash = if assumption.key == 0 { 0 } else { Key::unrooted(assumption.key).hash() };
+        cx.isolate().assumptions.borrow_mut().0.entry(hash).or_default().push(assumption);
+        evaluate(cx, assumption);
+    }
+}
+
+fn evaluate(cx: &Scope, assumption: &Assumption) {
+    cx.isolate().set_variable(assumption.variable, witness(cx, assumption).unwrap_or(Value::EMPTY));
+}
+
+/// What the assumption's variable holds while it is true.
+fn witness<'h>(cx: &'h Scope, assumption: &Assumption) -> Option<Value<'h>> {
+    let key = Key::unrooted(assumption.key);
+    let mut holder = shape::from_word(cx, assumption.root << 8).known_prototype(cx);
+    let mut found = None;
+    while !holder.is_null() && found.is_none() {
+        let shape = shape::of(cx, holder);
+        if shape.class.exotic.is_some() {
+            return None;
+        }
+        if assumption.key != 0 {
+            found = storage::find(shape, holder, key).map(|(place, attributes)| (place.read(holder), attributes));
+        }
+        holder = shape.known_prototype(cx);
+    }
+    let born = found.filter(|(_, attributes)| !attributes.has(Attributes::UNBORN));
+    let accessor = born.filter(|(_, attributes)| attributes.is_accessor()).map(|(cell, _)| cell);
+    let closure = match assumption.kind {
+        AssumptionKind::Absent => return found.is_none().then_some(Value::boolean(true)),
+        AssumptionKind::Addable => return found.is_none_or(|(_, attributes)| attributes.writable()).then_some(Value::boolean(true)),
+        AssumptionKind::Method => born?.0,
+        AssumptionKind::Getter => accessor?.at(GETTER),
+        AssumptionKind::Setter => accessor?.at(SETTER),
+    };
+    (closure.has_tag(Tag::Function) && std::ptr::eq(function::record(closure), assumption.record)).then_some(closure)
+}

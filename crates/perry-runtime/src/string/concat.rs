@@ -1,0 +1,111 @@
+//! Joining strings and numbers. Short results are flat, and long ones are ropes.
+
+use super::*;
+
+/// A run of parts that are each at most this long is copied together, even into a result that is not short.
+const MAX_COPIED_PART: usize = 64;
+const SCRATCH_BYTES: usize = 256;
+
+/// Joins two strings, or a string and an int32, if that takes no collection and is not one of the rare cases.
+#[inline(always)]
+pub(crate) fn try_concat_pair<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Option<Value<'h>> {
+    if !left.is_string() {
+        return None;
+    }
+    if !right.is_string() {
+        return try_append_int(cx, left, right.int_value()?);
+    }
+    let total = length(left) + length(right);
+    if length(left) == 0 || length(right) == 0 {
+        return Some(if length(left) == 0 { right } else { left });
+    }
+    let wide = (left.header().layout | right.header().layout) & form::WIDE;
+    if total > MAX_SHORT {
+        if total > MAX_LENGTH as usize {
+            return None;
+        }
+        // SAFETY: all three words are written below.
+        let rope = unsafe { cx.try_allocate_unfilled(abi::header(form::ROPE | wide), 4) }?;
+        rope.set_word(1, total as u64);
+        rope.set_word(LEFT, left.bits());
+        rope.set_word(RIGHT, right.bits());
+        return Some(rope);
+    }
+    try_join(cx, flat_text(left), flat_text(right), wide != 0)
+}
+
+#[inline(always)]
+fn try_join<'h>(cx: &'h Scope, left: Text, right: Text, wide: bool) -> Option<Value<'h>> {
+    let total = left.len() + right.len();
+    // SAFETY: the length is stored at once, and the collector does not read the units.
+    let flat = unsafe { cx.try_allocate_unfilled(abi::header(wide as u16 * form::WIDE), flat_words(total, wide)) }?;
+    flat.set_word(1, total as u64);
+    write_text(flat, 0, left);
+    write_text(flat, left.len(), right);
+    Some(flat)
+}
+
+#[inline(never)]
+fn try_append_int<'h>(cx: &'h Scope, left: Value, int: i32) -> Option<Value<'h>> {
+    if !(1..=MAX_SHORT).contains(&length(left)) {
+        return None;
+    }
+    try_join(cx, flat_text(left), Text::Latin1(NumberText::integer(int as i64).as_bytes()), is_wide(left))
+}
+
+/// Joins two strings.
+pub fn concat<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<Handle<'s>> {
+    if let Some(joined) = try_concat_pair(cx, left.get(cx), right.get(cx)) {
+        return Ok(cx.root(joined));
+    }
+    let (total, wide) = (length(left) + length(right), is_wide(left) || is_wide(right));
+    check_length(cx, total)?;
+    if total <= MAX_SHORT {
+        let flat = allocate(cx, total, wide);
+        write_text(flat.get(cx), 0, flat_text(left.get(cx)));
+        write_text(flat.get(cx), length(left), flat_text(right.get(cx)));
+        return Ok(flat);
+    }
+    let rope = cx.allocate(abi::header(form::ROPE | (wide as u16 * form::WIDE)), 4);
+    rope.set_word(1, total as u64);
+    rope.set_word(LEFT, left.bits());
+    rope.set_word(RIGHT, right.bits());
+    Ok(rope)
+}
+
+/// Joins strings and numbers.
+pub fn concat_all<'s>(cx: &mut Scope<'s>, mut parts: Args) -> JsResult<Handle<'s>> {
+    let result = cx.variable(empty(cx));
+    while !parts.is_empty() {
+        let cx = &mut *cx.nested();
+        let mut scratch = [const { std::mem::MaybeUninit::<u8>::uninit() }; SCRATCH_BYTES + MAX_COPIED_PART];
+        let (mut used, mut taken) = (0, 0);
+        for &part in parts.values(cx) {
+            let number;
+            let bytes = if let Some(value) = part.number_value() {
+                number = part.int_value().map_or_else(|| NumberText::new(value), |int| NumberText::integer(int as i64));
+                number.as_bytes()
+            } else {
+                match try_text(part) {
+                    Some(Text::Latin1(bytes)) if bytes.len() <= MAX_COPIED_PART => bytes,
+                    _ => break,
+                }
+            };
+            // SAFETY: `used` is at most `SCRATCH_BYTES`, and the buffer has room for one more part past that.
+            unsafe { copy_bytes(bytes, scratch.as_mut_ptr().add(used).cast()) };
+            (used, taken) = (used + bytes.len(), taken + 1);
+            if used > SCRATCH_BYTES {
+                break;
+            }
+        }
+        let piece = if taken == 0 || taken == 1 && parts.get(0).is_string() {
+            parts.get(0)
+        } else {
+            // SAFETY: the first `used` bytes were written above.
+            from_text(cx, Text::Latin1(unsafe { scratch[..used].assume_init_ref() }))
+        };
+        parts = parts.skip(taken.max(1));
+        result.set(if length(result) == 0 { piece } else { concat(cx, result.handle(), piece)? });
+    }
+    Ok(result.handle())
+}
