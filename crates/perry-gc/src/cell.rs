@@ -196,7 +196,9 @@ impl Head {
     /// The tag, if the word is a valid header.
     pub fn checked_tag(self) -> Option<Tag> {
         // SAFETY: `Tag` is a `u8` with consecutive values over this range.
-        (Tag::Environment as u8..=Tag::Function as u8).contains(&self.tag()).then(|| unsafe { std::mem::transmute(self.tag()) })
+        (Tag::Environment as u8..=Tag::Function as u8)
+            .contains(&self.tag())
+            .then(|| unsafe { std::mem::transmute(self.tag()) })
     }
 }
 

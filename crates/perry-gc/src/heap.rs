@@ -98,11 +98,18 @@ impl Heap {
     /// # Safety
     /// `head` must start a zeroed isolate mapping that outlives the heap. From then on, every word of a root or a live
     /// cell that lies in the heap's range must be the address of a cell, as the crate's invariants say.
-    pub unsafe fn new(head: NonNull<Head>, variable_count: usize, layouts: &'static [LayoutInfo], options: Options) -> Self {
+    pub unsafe fn new(
+        head: NonNull<Head>,
+        variable_count: usize,
+        layouts: &'static [LayoutInfo],
+        options: Options,
+    ) -> Self {
         // A limit on address space leaves a smaller heap.
-        let sizes = std::iter::successors(Some(RESERVED_BYTES), |&size| (size > MIN_RESERVED_BYTES).then_some(size / 2));
+        let sizes =
+            std::iter::successors(Some(RESERVED_BYTES), |&size| (size > MIN_RESERVED_BYTES).then_some(size / 2));
         let reservation = sizes.filter_map(Mapping::try_new).next().unwrap_or_else(|| Mapping::new(MIN_RESERVED_BYTES));
-        let all = Span { start: reservation.start().next_multiple_of(HUGE_PAGE), size: reservation.span().size - HUGE_PAGE };
+        let all =
+            Span { start: reservation.start().next_multiple_of(HUGE_PAGE), size: reservation.span().size - HUGE_PAGE };
         let young = Young::new(all.start, options.protected_spaces);
         let old = Span { start: young.all.end(), size: (all.size - young.all.size) / 2 / HUGE_PAGE * HUGE_PAGE };
         let large = Span::between(old.end(), all.end());
@@ -155,7 +162,8 @@ impl Heap {
 
     /// The module variables, card by card.
     pub(crate) fn variables(&self) -> impl Iterator<Item = Span> + use<> {
-        let (start, size) = (self.head.as_ptr() as usize + isolate::VARIABLES as usize, isolate::VARIABLES_PER_CARD as usize * 8);
+        let (start, size) =
+            (self.head.as_ptr() as usize + isolate::VARIABLES as usize, isolate::VARIABLES_PER_CARD as usize * 8);
         (0..self.variable_cards().len()).map(move |card| Span { start: start + card * size, size })
     }
 
@@ -192,7 +200,15 @@ impl Heap {
     }
 
     /// A cell of any size, when bumping the nursery's top has failed or is not wanted. Its body is zero if `zeroed`.
-    pub fn allocate(&mut self, header: Header, bytes: usize, placement: Placement, zeroed: bool, top: usize, roots: &mut dyn Roots) -> Ref {
+    pub fn allocate(
+        &mut self,
+        header: Header,
+        bytes: usize,
+        placement: Placement,
+        zeroed: bool,
+        top: usize,
+        roots: &mut dyn Roots,
+    ) -> Ref {
         let (address, gc) = if placement == Placement::Anywhere && bytes <= MAX_YOUNG_BYTES {
             (self.allocate_young(bytes, top, roots), 0)
         } else {
@@ -225,7 +241,8 @@ impl Heap {
         if self.options.zeal == 0 {
             return false;
         }
-        self.allocations_until_zeal = self.allocations_until_zeal.checked_sub(2).map_or(self.options.zeal, |left| left + 1);
+        self.allocations_until_zeal =
+            self.allocations_until_zeal.checked_sub(2).map_or(self.options.zeal, |left| left + 1);
         self.allocations_until_zeal == self.options.zeal
     }
 

@@ -27,7 +27,8 @@ pub(crate) struct Quarantine {
 impl Quarantine {
     pub fn new() -> Box<Self> {
         let mut quarantine = Box::<Self>::default();
-        if WATCHED.compare_exchange(ptr::null_mut(), &raw mut *quarantine, Ordering::AcqRel, Ordering::Acquire).is_ok() {
+        if WATCHED.compare_exchange(ptr::null_mut(), &raw mut *quarantine, Ordering::AcqRel, Ordering::Acquire).is_ok()
+        {
             // SAFETY: zero is a valid `sigaction`, and the handler has the signature that `SA_SIGINFO` calls for.
             unsafe {
                 let mut action: libc::sigaction = std::mem::zeroed();

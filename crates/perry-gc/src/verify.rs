@@ -56,7 +56,10 @@ impl Heap {
                 let target = slot.get();
                 let points_young = self.young.all.contains(target);
                 if points_young && !is_young && !is_logged && !(is_large && self.remembered.is_dirty(slot.0)) {
-                    panic!("[gc] an old {tag:?} points at a young cell from byte {}, with no write barrier", slot.0 - cell.0);
+                    panic!(
+                        "[gc] an old {tag:?} points at a young cell from byte {}, with no write barrier",
+                        slot.0 - cell.0
+                    );
                 }
                 if whole || points_young {
                     pending.push((target, Some(tag)));

@@ -24,7 +24,9 @@ const HEADER: Header = Header::new(Tag::Array, layout::DENSE_ARRAY, shape_abi::A
 
 static NO_ELEMENTS: Header = Header::new(Tag::Elements, 0, 0).into_static();
 
-pub static ARRAY: Class = Class::new(Tag::Array, 2, &ARRAY_PROTOTYPE).with_fixed_shape(shape_abi::ARRAY, layout::DENSE_ARRAY).with_exotic(&ArrayMethods);
+pub static ARRAY: Class = Class::new(Tag::Array, 2, &ARRAY_PROTOTYPE)
+    .with_fixed_shape(shape_abi::ARRAY, layout::DENSE_ARRAY)
+    .with_exotic(&ArrayMethods);
 
 /// The length of any array.
 #[inline(always)]
@@ -42,14 +44,18 @@ pub fn is_dense(value: impl Peek) -> bool {
 pub fn is_simple(cx: &Scope, value: impl Peek) -> bool {
     is_dense(value)
         && cx.isolate().is_intact(Fuse::NoInheritedElements)
-        && (value.header().shape == shape_abi::ARRAY || shape::of(cx, value).prototype_id.get() == shape::prototype_id::DEFAULT)
+        && (value.header().shape == shape_abi::ARRAY
+            || shape::of(cx, value).prototype_id.get() == shape::prototype_id::DEFAULT)
 }
 
 /// Whether a value is a simple array with no other properties, whose iterator runs only original code.
 #[inline(always)]
 pub fn iterates_simply(cx: &Scope, value: impl Peek) -> bool {
     let isolate = cx.isolate();
-    value.is_cell() && value.header().shape == shape_abi::ARRAY && isolate.is_intact(Fuse::ArrayIteration) && isolate.is_intact(Fuse::NoInheritedElements)
+    value.is_cell()
+        && value.header().shape == shape_abi::ARRAY
+        && isolate.is_intact(Fuse::ArrayIteration)
+        && isolate.is_intact(Fuse::NoInheritedElements)
 }
 
 /// The elements of a dense array. A hole is `EMPTY`.
@@ -133,7 +139,11 @@ pub fn invalid_length(cx: &mut Scope) -> Thrown {
 
 /// A dense array of the `count` values that `values` gives, without a collection in between.
 #[inline(always)]
-pub fn from_slice<'s>(cx: &mut Scope<'s>, count: usize, values: impl for<'h> Fn(&'h Scope) -> &'h [Value<'h>]) -> Handle<'s> {
+pub fn from_slice<'s>(
+    cx: &mut Scope<'s>,
+    count: usize,
+    values: impl for<'h> Fn(&'h Scope) -> &'h [Value<'h>],
+) -> Handle<'s> {
     if let Some(array) = try_from_values(cx, values(cx)) {
         return cx.root(array);
     }
@@ -149,7 +159,12 @@ pub(crate) fn try_from_values<'h>(cx: &'h Scope, values: &[Value]) -> Option<Val
     unsafe {
         let array = cx.try_allocate_unfilled(HEADER, abi::WORDS as usize + 1 + values.len())?;
         let vector = array.word_address(abi::WORDS as usize);
-        array.word_address(1).cast::<[u64; 4]>().write([0, vector as u64, values.len() as u64, Header::new(Tag::Elements, 0, values.len() as u32).to_bits()]);
+        array.word_address(1).cast::<[u64; 4]>().write([
+            0,
+            vector as u64,
+            values.len() as u64,
+            Header::new(Tag::Elements, 0, values.len() as u32).to_bits(),
+        ]);
         vector.add(1).copy_from_nonoverlapping(values.as_ptr().cast(), values.len());
         Some(array)
     }
@@ -284,7 +299,8 @@ pub(crate) fn try_put(cx: &mut Scope, array: Handle, index: usize, value: Handle
 }
 
 fn length_property<'s>(cx: &Scope<'s>, array: Handle) -> OwnProperty<'s> {
-    let attributes = if shape::of(cx, array).has(flags::FIXED_LENGTH) { Attributes::NONE } else { Attributes::WRITABLE };
+    let attributes =
+        if shape::of(cx, array).has(flags::FIXED_LENGTH) { Attributes::NONE } else { Attributes::WRITABLE };
     OwnProperty::data(cx.unsigned(length(array)), attributes)
 }
 
@@ -307,7 +323,13 @@ fn define_length(cx: &mut Scope, array: Handle, descriptor: &Descriptor) -> JsRe
         if is_dense(array) {
             make_sparse(cx, array);
         }
-        storage::reshape(cx, array, Change::Unique, |traits| traits.flags |= flags::FIXED_LENGTH, |field| field.attributes);
+        storage::reshape(
+            cx,
+            array,
+            Change::Unique,
+            |traits| traits.flags |= flags::FIXED_LENGTH,
+            |field| field.attributes,
+        );
     }
     Ok(succeeded)
 }
@@ -323,7 +345,8 @@ impl Exotic for ArrayMethods {
     fn get_own_property<'s>(&self, cx: &mut Scope<'s>, array: Handle, key: Key) -> JsResult<Option<OwnProperty<'s>>> {
         Ok(match key.index_value() {
             None => Some(length_property(cx, array)),
-            Some(index) if is_dense(array) => element(array.get(cx), index as usize).map(|value| OwnProperty::data(cx.root(value), Attributes::DEFAULT)),
+            Some(index) if is_dense(array) => element(array.get(cx), index as usize)
+                .map(|value| OwnProperty::data(cx.root(value), Attributes::DEFAULT)),
             Some(_) => ordinary::get_own_property(cx, array, key),
         })
     }
@@ -339,7 +362,9 @@ impl Exotic for ArrayMethods {
             make_sparse(cx, array);
         }
         let extends = index as u64 >= length(array);
-        if extends && shape::of(cx, array).has(flags::FIXED_LENGTH) || !ordinary::define_own_property(cx, array, key, descriptor) {
+        if extends && shape::of(cx, array).has(flags::FIXED_LENGTH)
+            || !ordinary::define_own_property(cx, array, key, descriptor)
+        {
             return Ok(false);
         }
         array.set_word(LENGTH, length(array).max(index as u64 + 1));

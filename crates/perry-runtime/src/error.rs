@@ -89,10 +89,16 @@ pub(crate) fn failed_assignment(cx: &mut Scope, target: Handle, key: Key) -> Thr
         }
         match object::get_own_property(cx, holder.handle(), key) {
             Err(thrown) => return thrown,
-            Ok(Some(found)) if found.is_accessor() => return type_error!(cx, "Cannot set property {key} of {shown} which has only a getter"),
+            Ok(Some(found)) if found.is_accessor() => {
+                return type_error!(cx, "Cannot set property {key} of {shown} which has only a getter");
+            }
             Ok(Some(found)) if !found.attributes.writable() || holder.is(target) => {
                 if found.attributes.writable() && target.has_tag(Tag::Array) {
-                    return type_error!(cx, "Cannot delete property '{}' of {shown}", array::length(target).saturating_sub(1));
+                    return type_error!(
+                        cx,
+                        "Cannot delete property '{}' of {shown}",
+                        array::length(target).saturating_sub(1)
+                    );
                 }
                 return type_error!(cx, "Cannot assign to read only property '{key}' of {kind} '{shown}'");
             }
@@ -165,10 +171,16 @@ pub fn describe(cx: &mut Scope, value: Handle) -> String {
     if value.has_tag(Tag::Array) {
         return "[object Array]".into();
     }
-    let constructor = peek_property(cx, value, name!(cx, "constructor")).filter(|constructor| constructor.is_callable());
-    match constructor.and_then(|constructor| peek_text(cx, constructor, name!(cx, "name"))).filter(|name| !name.is_empty()) {
+    let constructor =
+        peek_property(cx, value, name!(cx, "constructor")).filter(|constructor| constructor.is_callable());
+    match constructor
+        .and_then(|constructor| peek_text(cx, constructor, name!(cx, "name")))
+        .filter(|name| !name.is_empty())
+    {
         Some(name) => format!("#<{name}>"),
-        None if shape::of(cx, value).has(flags::WATCHED) || constructor.is_some() || value.is_callable() => "#<Object>".into(),
+        None if shape::of(cx, value).has(flags::WATCHED) || constructor.is_some() || value.is_callable() => {
+            "#<Object>".into()
+        }
         None if crate::builtins::proxy::is_proxy(value) => "#<Object>".into(),
         None => "[object Object]".into(),
     }

@@ -27,7 +27,8 @@ pub static CONSTRUCTOR: Class = function_class(shape_abi::CONSTRUCTOR, &FUNCTION
 static CLASS: Class = function_class(shape_abi::CLASS, &FUNCTION_PROTOTYPE);
 static ASYNC: Class = function_class(shape_abi::ASYNC_FUNCTION, &ASYNC_FUNCTION_PROTOTYPE);
 static GENERATOR: Class = function_class(shape_abi::GENERATOR_FUNCTION, &generator::GENERATOR_FUNCTION_PROTOTYPE);
-static ASYNC_GENERATOR: Class = function_class(shape_abi::ASYNC_GENERATOR_FUNCTION, &generator::ASYNC_GENERATOR_FUNCTION_PROTOTYPE);
+static ASYNC_GENERATOR: Class =
+    function_class(shape_abi::ASYNC_GENERATOR_FUNCTION, &generator::ASYNC_GENERATOR_FUNCTION_PROTOTYPE);
 pub(crate) static CLASSES: [&Class; 6] = [&FUNCTION, &CONSTRUCTOR, &CLASS, &ASYNC, &GENERATOR, &ASYNC_GENERATOR];
 
 /// A built-in function: `(cx, this, args)`.
@@ -44,7 +45,18 @@ impl Native {
     pub const fn new(name: &'static str, length: u16, function: NativeFn) -> Self {
         let (name, source) = (Table::new(name.as_bytes()), Table::EMPTY);
         let flags = function_flags::STRICT;
-        Self { record: FunctionRecord { entry: native_entry, name, source, length, flags, instance_capacity: 0, instance_shape: 0 }, function }
+        Self {
+            record: FunctionRecord {
+                entry: native_entry,
+                name,
+                source,
+                length,
+                flags,
+                instance_capacity: 0,
+                instance_shape: 0,
+            },
+            function,
+        }
     }
 
     /// It gets `undefined` for `this` when [`Args::new_target`] is set, and must then return an object.
@@ -167,17 +179,29 @@ pub fn give_properties(cx: &mut Scope, object: Handle) {
     }
 }
 
+/// Gives a function that has no properties yet its first two.
+pub fn give_length_and_name(cx: &mut Scope, function: Handle, length: Handle, name: Handle) {
+    let shape = shape::of(cx, function);
+    storage::set_shape(
+        function,
+        shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout::NONE, 0),
+    );
+    storage::add(cx, function, name!(cx, "length"), length, Attributes::CONFIGURABLE, false);
+    storage::add(cx, function, name!(cx, "name"), name, Attributes::CONFIGURABLE, false);
+}
+
 fn make_properties(cx: &mut Scope, function: Handle) {
-    let (shape, record) = (shape::of(cx, function), record(function));
-    let root = shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout::NONE, 0);
-    storage::set_shape(function, root);
-    storage::add(cx, function, name!(cx, "length"), cx.int(record.length as i32), Attributes::CONFIGURABLE, false);
+    let record = record(function);
     // SAFETY: a record's name is static.
     let name = string::from_wtf8(cx, unsafe { record.name.as_slice() });
-    storage::add(cx, function, name!(cx, "name"), name, Attributes::CONFIGURABLE, false);
+    give_length_and_name(cx, function, cx.int(record.length as i32), name);
     let has = |flag| record.flags & flag != 0;
     let prototype = if has(function_flags::GENERATOR) {
-        let parent = if has(function_flags::ASYNC) { &generator::ASYNC_GENERATOR_PROTOTYPE } else { &generator::GENERATOR_PROTOTYPE };
+        let parent = if has(function_flags::ASYNC) {
+            &generator::ASYNC_GENERATOR_PROTOTYPE
+        } else {
+            &generator::GENERATOR_PROTOTYPE
+        };
         let parent = parent.get(cx);
         object::create(cx, parent)
     } else if has(function_flags::CONSTRUCTOR) && !has(function_flags::CLASS | function_flags::MAKES_THIS) {
@@ -205,7 +229,12 @@ pub fn set_name(cx: &mut Scope, function: Handle, key: Key, prefix: &str) {
         builder.push_str(brackets[1]);
     }
     let name = string::from_text(cx, builder.text());
-    object::ordinary::define_own_property(cx, function, name!(cx, "name"), &Descriptor::data(name, Attributes::CONFIGURABLE));
+    object::ordinary::define_own_property(
+        cx,
+        function,
+        name!(cx, "name"),
+        &Descriptor::data(name, Attributes::CONFIGURABLE),
+    );
 }
 
 /// The object that a base constructor starts with.
@@ -233,7 +262,14 @@ pub(crate) fn create_this<'s>(cx: &mut Scope<'s>, new_target: Handle) -> JsResul
 
 /// Enters a function that is known to be callable. `write` stores `count` arguments from the address it is given.
 #[inline(always)]
-fn enter<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, new_target: Handle, count: usize, write: impl FnOnce(&Scope, *mut u64)) -> JsResult<Handle<'s>> {
+fn enter<'s>(
+    cx: &mut Scope<'s>,
+    function: Handle,
+    this: Handle,
+    new_target: Handle,
+    count: usize,
+    write: impl FnOnce(&Scope, *mut u64),
+) -> JsResult<Handle<'s>> {
     if count > MAX_ARGUMENTS || cx.isolate().stacks_are_full(cx.top().wrapping_add(count)) {
         return Err(error::stack_overflow(cx));
     }
@@ -324,7 +360,12 @@ pub fn call<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, arguments: &
 
 /// The same, with a native function's own [`Args`], a [`Spread`], or a pair of such.
 #[inline]
-pub fn call_with<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, arguments: impl Arguments) -> JsResult<Handle<'s>> {
+pub fn call_with<'s>(
+    cx: &mut Scope<'s>,
+    function: Handle,
+    this: Handle,
+    arguments: impl Arguments,
+) -> JsResult<Handle<'s>> {
     require_callable(cx, function)?;
     // SAFETY: `enter` reserves as many slots as it is told to.
     enter(cx, function, this, Handle::UNDEFINED, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })
@@ -335,13 +376,23 @@ pub fn construct<'s>(cx: &mut Scope<'s>, constructor: Handle, arguments: &[Handl
     construct_with(cx, constructor, arguments, constructor)
 }
 
-pub fn construct_with<'s>(cx: &mut Scope<'s>, constructor: Handle, arguments: impl Arguments, new_target: Handle) -> JsResult<Handle<'s>> {
+pub fn construct_with<'s>(
+    cx: &mut Scope<'s>,
+    constructor: Handle,
+    arguments: impl Arguments,
+    new_target: Handle,
+) -> JsResult<Handle<'s>> {
     if !is_constructor(constructor) {
         return Err(type_error!(cx, "{} is not a constructor", describe(cx, constructor)));
     }
-    let this = if has_flag(constructor, function_flags::MAKES_THIS) { Handle::UNDEFINED } else { create_this(cx, new_target)? };
+    let this = if has_flag(constructor, function_flags::MAKES_THIS) {
+        Handle::UNDEFINED
+    } else {
+        create_this(cx, new_target)?
+    };
     // SAFETY: `enter` reserves as many slots as it is told to.
-    let result = enter(cx, constructor, this, new_target, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })?;
+    let result =
+        enter(cx, constructor, this, new_target, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })?;
     Ok(if result.is_object() { result } else { this })
 }
 

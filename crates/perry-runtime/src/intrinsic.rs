@@ -52,7 +52,11 @@ impl Intrinsic {
     }
 
     /// `native` must come from [`Native::constructor`].
-    pub const fn constructor(native: &'static Native, prototype: &'static Intrinsic, members: &'static [Member]) -> Self {
+    pub const fn constructor(
+        native: &'static Native,
+        prototype: &'static Intrinsic,
+        members: &'static [Member],
+    ) -> Self {
         Self::new(Role::Constructor(native, Some(prototype)), &FUNCTION_PROTOTYPE, members)
     }
 
@@ -139,13 +143,20 @@ impl Intrinsic {
         shape.intrinsic.set(Some(self));
         object.set_word(0, Header { gc: object.header().gc, ..shape.header() }.to_bits());
 
-        let insert = |cx: &Scope, key, value: Value, attributes| storage::dictionary(object.get(cx)).insert(cx, key, value, attributes);
+        let insert = |cx: &Scope, key, value: Value, attributes| {
+            storage::dictionary(object.get(cx)).insert(cx, key, value, attributes)
+        };
         // SAFETY: the address of a static is safe in any slot, and the attribute keeps it from being read as a value.
         let unborn = |member: &'static Member| unsafe { Value::from_bits(std::ptr::from_ref(member) as u64) };
         let insert_member = |cx: &mut Scope, member: &'static Member| {
             let cx = &mut *cx.nested();
             let key = member.key(cx);
-            storage::dictionary(object.get(cx)).insert(cx, key, unborn(member), member.attributes.with(Attributes::UNBORN));
+            storage::dictionary(object.get(cx)).insert(
+                cx,
+                key,
+                unborn(member),
+                member.attributes.with(Attributes::UNBORN),
+            );
         };
         if let Some(native) = native {
             function::initialise(cx, object, native.record(), Handle::UNDEFINED);
@@ -239,6 +250,11 @@ impl Member {
         Self { source: Source::Accessor(Some(getter), Some(setter)), ..Self::getter(name, getter) }
     }
 
+    /// An accessor whose getter and setter are one function.
+    pub const fn accessor_pair(name: &'static str, function: &'static Intrinsic) -> Self {
+        Self::new(name, Source::Intrinsic(function), Attributes::CONFIGURABLE.with(Attributes::ACCESSOR))
+    }
+
     /// `get [Symbol.species]() { return this }`.
     pub const fn species() -> Self {
         Self::getter("@@species", function::return_this)
@@ -306,12 +322,21 @@ impl Member {
                 let setter = setter.map_or(Handle::UNDEFINED, |setter| self.function(cx, "set ", 1, setter));
                 OwnProperty::accessor(cx, getter, setter, self.attributes).value
             }
+            (Source::Intrinsic(function), _) if self.attributes.is_accessor() => {
+                let function = function.get(cx);
+                OwnProperty::accessor(cx, function, function, self.attributes).value
+            }
             (Source::Library(library), _) => function::new_library(cx, library),
             (Source::Number(number), _) => cx.number(number),
             (Source::Computed(compute), _) => compute(cx),
             (Source::Text(text), _) | (Source::RoleName, Role::Namespace(text)) => string::from_str(cx, text),
-            (Source::RoleName, Role::Function(native) | Role::Constructor(native, _)) => string::from_str(cx, native.name()),
-            (Source::Intrinsic(intrinsic), _) | (Source::RolePartner, Role::Constructor(_, Some(intrinsic)) | Role::Prototype(intrinsic)) => intrinsic.get(cx),
+            (Source::RoleName, Role::Function(native) | Role::Constructor(native, _)) => {
+                string::from_str(cx, native.name())
+            }
+            (Source::Intrinsic(intrinsic), _)
+            | (Source::RolePartner, Role::Constructor(_, Some(intrinsic)) | Role::Prototype(intrinsic)) => {
+                intrinsic.get(cx)
+            }
             (Source::RoleName | Source::RolePartner, _) => unreachable!("the member comes from the role"),
         }
     }

@@ -57,7 +57,12 @@ const _: () = assert!(size_of::<Isolate>() <= abi::CARDS as usize);
 
 impl Isolate {
     /// Runs `body` in a new isolate, on a machine stack of its own.
-    pub fn run<R>(program: &'static Program, host: &'static Host, options: Options, body: impl FnOnce(&mut Scope) -> R) -> R {
+    pub fn run<R>(
+        program: &'static Program,
+        host: &'static Host,
+        options: Options,
+        body: impl FnOnce(&mut Scope) -> R,
+    ) -> R {
         let (memory, stack) = (Mapping::new(abi::SIZE), Mapping::new(MACHINE_STACK_BYTES));
         let place = NonNull::new(memory.start() as *mut Isolate).expect("a mapping is not at address zero");
         // SAFETY: the mapping is zeroed, large enough for the isolate, and dropped after it; zero is a valid head; the

@@ -34,7 +34,8 @@ pub(crate) fn next<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> 
 /// Whether `next` is the original one of the iterator's class.
 #[inline]
 fn steps(cx: &Scope, next: Handle, iterator: Handle) -> bool {
-    next.has_tag(Tag::Function) && next.word(function::ENVIRONMENT) == std::ptr::from_ref(Class::of(cx, iterator)) as u64
+    next.has_tag(Tag::Function)
+        && next.word(function::ENVIRONMENT) == std::ptr::from_ref(Class::of(cx, iterator)) as u64
 }
 
 #[inline]
@@ -58,13 +59,21 @@ pub(crate) fn open<'s>(cx: &mut Scope<'s>, iterable: Handle, text: Handle) -> Js
     }
     Err(match text.to_option() {
         Some(text) => type_error!(cx, "{} is not iterable", describe(cx, text)),
-        None => type_error!(cx, "{} is not iterable (cannot read property Symbol(Symbol.iterator))", error::describe_with_type(cx, iterable)),
+        None => type_error!(
+            cx,
+            "{} is not iterable (cannot read property Symbol(Symbol.iterator))",
+            error::describe_with_type(cx, iterable)
+        ),
     })
 }
 
 fn open_with<'s>(cx: &mut Scope<'s>, iterable: Handle, method: Handle) -> JsResult<Handle<'s>> {
     let iterator = call(cx, method, iterable, &[])?;
-    if iterator.is_object() { Ok(iterator) } else { Err(type_error!(cx, "Result of the Symbol.iterator method is not an object")) }
+    if iterator.is_object() {
+        Ok(iterator)
+    } else {
+        Err(type_error!(cx, "Result of the Symbol.iterator method is not an object"))
+    }
 }
 
 /// The second half.
@@ -112,14 +121,22 @@ impl<'s> IteratorRecord<'s> {
     pub fn step<'t>(&self, cx: &mut Scope<'t>) -> JsResult<Option<Handle<'t>>> {
         if self.next.is_empty() {
             let index = self.index.replace(self.index.get() + 1);
-            return if index < array::length(self.iterator) { get_index(cx, self.iterator, index).map(Some) } else { Ok(None) };
+            return if index < array::length(self.iterator) {
+                get_index(cx, self.iterator, index).map(Some)
+            } else {
+                Ok(None)
+            };
         }
         if self.next.is(Handle::TRUE) {
             return step_builtin(cx, self.iterator);
         }
         let result = call(cx, self.next, self.iterator, &[])?;
         require_result(cx, result)?;
-        if get(cx, result, name!(cx, "done"))?.is_truthy() { Ok(None) } else { get(cx, result, name!(cx, "value")).map(Some) }
+        if get(cx, result, name!(cx, "done"))?.is_truthy() {
+            Ok(None)
+        } else {
+            get(cx, result, name!(cx, "value")).map(Some)
+        }
     }
 
     /// IteratorClose, after a normal completion.
@@ -149,7 +166,11 @@ impl<'s> IteratorRecord<'s> {
 
     /// Calls `visit` with each value in a scope of its own, and closes the iterator if that throws.
     #[inline]
-    pub fn for_each(&self, cx: &mut Scope, mut visit: impl for<'n> FnMut(&mut Scope<'n>, Handle<'n>) -> JsResult<()>) -> JsResult<()> {
+    pub fn for_each(
+        &self,
+        cx: &mut Scope,
+        mut visit: impl for<'n> FnMut(&mut Scope<'n>, Handle<'n>) -> JsResult<()>,
+    ) -> JsResult<()> {
         loop {
             let cx = &mut *cx.nested();
             let Some(value) = self.step(cx)? else { return Ok(()) };
@@ -170,12 +191,20 @@ impl<'s> IteratorRecord<'s> {
 }
 
 pub fn require_result(cx: &mut Scope, result: Handle) -> JsResult<()> {
-    if result.is_object() { Ok(()) } else { Err(type_error!(cx, "Iterator result {} is not an object", describe(cx, result))) }
+    if result.is_object() {
+        Ok(())
+    } else {
+        Err(type_error!(cx, "Iterator result {} is not an object", describe(cx, result)))
+    }
 }
 
 /// Calls `visit` with each value of an iterable; see [`IteratorRecord::for_each`].
 #[inline]
-pub fn iterate(cx: &mut Scope, iterable: Handle, visit: impl for<'n> FnMut(&mut Scope<'n>, Handle<'n>) -> JsResult<()>) -> JsResult<()> {
+pub fn iterate(
+    cx: &mut Scope,
+    iterable: Handle,
+    visit: impl for<'n> FnMut(&mut Scope<'n>, Handle<'n>) -> JsResult<()>,
+) -> JsResult<()> {
     let cx = &mut *cx.nested();
     IteratorRecord::open(cx, iterable)?.for_each(cx, visit)
 }
@@ -196,7 +225,9 @@ pub fn append_all(cx: &mut Scope, list: Handle, iterable: Handle) -> JsResult<()
     array::set_elements(cx, list, start, values);
     array::set_dense_length(cx, list, end);
     if values.iter().fold(false, |found, value| found | value.is_empty()) {
-        (0..values.len()).filter(|&index| values[index].is_empty()).for_each(|index| array::set_element(cx, list, start + index, Value::UNDEFINED));
+        (0..values.len())
+            .filter(|&index| values[index].is_empty())
+            .for_each(|index| array::set_element(cx, list, start + index, Value::UNDEFINED));
     }
     Ok(())
 }

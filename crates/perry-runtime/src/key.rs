@@ -128,7 +128,11 @@ impl<'s> Key<'s> {
 
     #[inline(always)]
     pub(crate) fn hash(self) -> u32 {
-        if self.index_value().is_some() { crate::memory::table::hash_bits(self.bits()) } else { (self.word(1) >> 32) as u32 }
+        if self.index_value().is_some() {
+            crate::memory::table::hash_bits(self.bits())
+        } else {
+            (self.word(1) >> 32) as u32
+        }
     }
 
     /// The string or symbol that a program sees.

@@ -175,7 +175,8 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
     #[inline]
     pub fn next_entry(self, from: usize) -> Option<(usize, usize)> {
         let first = self.0.word(FIRST) as usize;
-        let number = (from.max(first)..self.0.word(USED) as usize).find(|number| self.0.word(ENTRIES + number * WIDTH) != EMPTY)?;
+        let number = (from.max(first)..self.0.word(USED) as usize)
+            .find(|number| self.0.word(ENTRIES + number * WIDTH) != EMPTY)?;
         if from <= first {
             self.0.set_word(FIRST, number as u64);
         }

@@ -90,7 +90,15 @@ const ALL_VALUES: u8 = 7;
 /// Tells apart the values that may fit different slots.
 #[inline(always)]
 fn value_class(value: Value) -> u8 {
-    if value.int_value().is_some() { 1 } else if !value.is_number() { 4 } else if shape::fits(SlotKind::Int32, value) { 1 } else { 2 }
+    if value.int_value().is_some() {
+        1
+    } else if !value.is_number() {
+        4
+    } else if shape::fits(SlotKind::Int32, value) {
+        1
+    } else {
+        2
+    }
 }
 
 pub(crate) struct Caches {
@@ -130,7 +138,9 @@ impl Caches {
     #[inline(always)]
     fn find(&self, table: usize, shape: u32, key: u64) -> Option<&Entry> {
         let first = Self::pair(table, shape, key);
-        [self.entry(first), self.entry(first + 1)].into_iter().find(|entry| entry.key.get() == key && entry.shape.get() == shape)
+        [self.entry(first), self.entry(first + 1)]
+            .into_iter()
+            .find(|entry| entry.key.get() == key && entry.shape.get() == shape)
     }
 
     fn fill(&self, table: usize, shape: u32, key: u64, handler: Handler, word: usize) -> &Entry {
@@ -183,7 +193,12 @@ impl Caches {
             entry.shape.set(0);
         }
         // SAFETY: the isolate's mapping has this many sites, and no code is using one during a collection.
-        let sites = unsafe { std::slice::from_raw_parts_mut(isolate.address(abi::CACHES as usize) as *mut InlineCache, isolate.program.cache_count as usize) };
+        let sites = unsafe {
+            std::slice::from_raw_parts_mut(
+                isolate.address(abi::CACHES as usize) as *mut InlineCache,
+                isolate.program.cache_count as usize,
+            )
+        };
         // Reading first leaves the pages of unused sites uncommitted.
         for site in sites.iter_mut().filter(|site| site.own_shape != 0 || site.other_shape != 0) {
             (site.own_shape, site.other_shape) = (0, 0);
@@ -284,7 +299,9 @@ pub(crate) fn try_load_from_dictionary<'h>(cx: &'h Scope, object: Value<'h>, key
 /// Whether a plain dictionary's prototypes lack a key that is not an index. Such keys are too many to cache.
 #[inline]
 pub(crate) fn is_surely_not_inherited(cx: &Scope, object: Value, key: Key) -> bool {
-    if object.header().tag != Tag::Object || key.text().is_none_or(|text| text.is_empty() || text.array_index().is_some()) {
+    if object.header().tag != Tag::Object
+        || key.text().is_none_or(|text| text.is_empty() || text.array_index().is_some())
+    {
         return false;
     }
     let mut holder = shape::of(cx, object).known_prototype(cx);
@@ -335,7 +352,11 @@ fn search_chain<'s>(cx: &mut Scope<'s>, first: Handle, key: Key) -> Inherited<'s
             return Inherited::Exotic;
         }
         if let Some((place, attributes)) = storage::lookup(cx, holder.handle(), key) {
-            return Inherited::Property { holder: holder.handle(), value: cx.root(place.read(holder.get(cx))), attributes };
+            return Inherited::Property {
+                holder: holder.handle(),
+                value: cx.root(place.read(holder.get(cx))),
+                attributes,
+            };
         }
         holder.set(shape.known_prototype(cx));
     }
@@ -343,7 +364,14 @@ fn search_chain<'s>(cx: &mut Scope<'s>, first: Handle, key: Key) -> Inherited<'s
 }
 
 /// Fills an entry that rests on a prototype chain.
-fn fill_dependent<'s>(cx: &Scope<'s>, table: usize, shape: &Shape, key: Key, handler: Handler, payload: impl Peek) -> &'s Entry {
+fn fill_dependent<'s>(
+    cx: &Scope<'s>,
+    table: usize,
+    shape: &Shape,
+    key: Key,
+    handler: Handler,
+    payload: impl Peek,
+) -> &'s Entry {
     let caches = &cx.isolate().caches;
     let entry = caches.fill(table, shape.word, key.bits(), handler, 0);
     caches.depend(key, entry.key.as_ptr());
@@ -365,7 +393,13 @@ fn own_handler(place: Place, attributes: Attributes, table: usize) -> Option<(Ha
 }
 
 /// Reads a named property of an object, string, symbol or BigInt, and caches the way to it.
-pub(crate) fn load<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, receiver: Handle, site: Option<&Site>) -> JsResult<Handle<'s>> {
+pub(crate) fn load<'s>(
+    cx: &mut Scope<'s>,
+    cell: Handle,
+    key: Key,
+    receiver: Handle,
+    site: Option<&Site>,
+) -> JsResult<Handle<'s>> {
     if let Some(getter) = cached_accessor(cx, LOADS, cell.get(cx), key, GETTER) {
         return call(cx, cx.root(getter), receiver, &[]);
     }
@@ -375,7 +409,13 @@ pub(crate) fn load<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, receiver: Han
 }
 
 #[inline(never)]
-fn load_uncached<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, receiver: Handle, site: Option<&Site>) -> JsResult<Handle<'s>> {
+fn load_uncached<'s>(
+    cx: &mut Scope<'s>,
+    cell: Handle,
+    key: Key,
+    receiver: Handle,
+    site: Option<&Site>,
+) -> JsResult<Handle<'s>> {
     let (caches, tag) = (&cx.isolate().caches, cell.header().tag);
     if matches!(tag, Tag::Array | Tag::String) && key == name!(cx, "length") {
         let handler = if tag == Tag::Array { Handler::ArrayLength } else { Handler::StringLength };
@@ -400,7 +440,9 @@ fn load_uncached<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, receiver: Handl
     let first = if shape.has(flags::WATCHED) { cx.root(cell) } else { shape.prototype(cx) };
     let (handler, payload, property) = match search_chain(cx, first, key) {
         Inherited::Exotic => return object::get(cx, first, key, receiver),
-        Inherited::Nothing => (Handler::Absent, Handle::UNDEFINED, OwnProperty::data(Handle::UNDEFINED, Attributes::NONE)),
+        Inherited::Nothing => {
+            (Handler::Absent, Handle::UNDEFINED, OwnProperty::data(Handle::UNDEFINED, Attributes::NONE))
+        }
         Inherited::Property { holder, value, attributes } => {
             let property = OwnProperty { attributes, value };
             match property.getter(cx).to_option() {
@@ -437,7 +479,11 @@ pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: S
         Handler::Double => return Place::Inline(entry.word(), SlotKind::Double).try_write(cx, cell, value),
         Handler::Overflow => return Place::Overflow(entry.word()).try_write(cx, cell, value),
         Handler::Volatile => return !value.is_callable() && try_store_in_dictionary(cx, cell, key, value, kind),
-        Handler::AddInline if entry.accepted.get() == ALL_VALUES && site.is_some_and(|site| site.other_shape.get() == 0) => return false,
+        Handler::AddInline
+            if entry.accepted.get() == ALL_VALUES && site.is_some_and(|site| site.other_shape.get() == 0) =>
+        {
+            return false;
+        }
         Handler::AddInline => Place::Inline(entry.word(), SlotKind::Tagged),
         Handler::AddInt32 => Place::Inline(entry.word(), SlotKind::Int32),
         Handler::AddDouble => Place::Inline(entry.word(), SlotKind::Double),
@@ -457,10 +503,15 @@ pub(crate) fn try_store_in_dictionary(cx: &Scope, object: Value, key: Key, value
     let table = storage::dictionary(object);
     if let Some(entry) = table.lookup(key) {
         let attributes = table.attributes(entry);
-        let is_simple = if kind == Store::Assign { attributes.writable() } else { attributes == Attributes::DEFAULT && !key.is_private() };
+        let is_simple = if kind == Store::Assign {
+            attributes.writable()
+        } else {
+            attributes == Attributes::DEFAULT && !key.is_private()
+        };
         return is_simple && !function::has_instance_shape(object) && Place::Entry(entry).try_write(cx, object, value);
     }
-    let may_add = !table.is_full() && object::ordinary::is_extensible(cx, object) && is_surely_not_inherited(cx, object, key);
+    let may_add =
+        !table.is_full() && object::ordinary::is_extensible(cx, object) && is_surely_not_inherited(cx, object, key);
     if may_add {
         table.insert(cx, key, value, Attributes::DEFAULT);
     }
@@ -468,7 +519,14 @@ pub(crate) fn try_store_in_dictionary(cx: &Scope, object: Value, key: Key, value
 }
 
 /// Assigns or defines a named property of an object, and caches the way to it. Says whether that was allowed.
-pub(crate) fn store(cx: &mut Scope, object: Handle, key: Key, value: Handle, kind: Store, site: Option<&Site>) -> JsResult<bool> {
+pub(crate) fn store(
+    cx: &mut Scope,
+    object: Handle,
+    key: Key,
+    value: Handle,
+    kind: Store,
+    site: Option<&Site>,
+) -> JsResult<bool> {
     let cx = &mut *cx.nested();
     if kind == Store::Assign
         && let Some(setter) = cached_accessor(cx, STORES, object.get(cx), key, SETTER)
@@ -488,7 +546,14 @@ pub(crate) fn store(cx: &mut Scope, object: Handle, key: Key, value: Handle, kin
 }
 
 #[inline(never)]
-fn store_uncached(cx: &mut Scope, object: Handle, key: Key, value: Handle, kind: Store, site: Option<&Site>) -> JsResult<bool> {
+fn store_uncached(
+    cx: &mut Scope,
+    object: Handle,
+    key: Key,
+    value: Handle,
+    kind: Store,
+    site: Option<&Site>,
+) -> JsResult<bool> {
     let generally = |cx: &mut Scope| match kind {
         Store::Assign => object::set(cx, object, key, value, object),
         Store::Define => object::define_own_property(cx, object, key, &Descriptor::data(value, Attributes::DEFAULT)),
@@ -502,7 +567,9 @@ fn store_uncached(cx: &mut Scope, object: Handle, key: Key, value: Handle, kind:
     match (own, kind) {
         (None, Store::Assign) if key.is_private() => return Err(error::missing_private_name(cx, key, "write", "to")),
         (Some(_), Store::Define) if key.is_private() => return Err(error::repeated_private_name(cx, key)),
-        (Some((_, attributes)), Store::Define) if attributes.without(Attributes::VOLATILE) != Attributes::DEFAULT => return generally(cx),
+        (Some((_, attributes)), Store::Define) if attributes.without(Attributes::VOLATILE) != Attributes::DEFAULT => {
+            return generally(cx);
+        }
         _ => {}
     }
     if let Some((place, attributes)) = own {
@@ -545,7 +612,15 @@ fn store_uncached(cx: &mut Scope, object: Handle, key: Key, value: Handle, kind:
 }
 
 /// Caches the step that an object has just taken from `before`.
-fn cache_addition(cx: &Scope, object: Handle, before: &Shape, key: Key, value: Handle, kind: Store, site: Option<&Site>) {
+fn cache_addition(
+    cx: &Scope,
+    object: Handle,
+    before: &Shape,
+    key: Key,
+    value: Handle,
+    kind: Store,
+    site: Option<&Site>,
+) {
     let (caches, after) = (&cx.isolate().caches, shape::of(cx, object));
     if after.has(flags::DICTIONARY) {
         return;

@@ -26,7 +26,16 @@ pub struct Class {
 impl Class {
     /// Objects with `fields` internal slots, from [`FIRST_FIELD`] on. Use [`Tag::Branded`] if no other tag fits.
     pub const fn new(tag: Tag, fields: u8, prototype: &'static Intrinsic) -> Self {
-        Self { tag, fields, capacity: 0, layout: layout::NONE, fixed_shape: None, prototype, exotic: None, stepper: None }
+        Self {
+            tag,
+            fields,
+            capacity: 0,
+            layout: layout::NONE,
+            fixed_shape: None,
+            prototype,
+            exotic: None,
+            stepper: None,
+        }
     }
 
     /// With room for so many inline properties.
@@ -100,8 +109,10 @@ impl Class {
         // The shape comes second, because one that no object has yet would not survive the allocation.
         let object = cx.allocate(Header::new(Tag::Vector, 0, self.words() as u32 - 1), self.words());
         let prototype = prototype.map_or(Prototype::DEFAULT, |prototype| Prototype::new(cx, self, prototype.get(cx)));
-        let layout = if prototype.id == shape::prototype_id::DEFAULT { self.layout } else { shape::unpromising(self.layout) };
-        object.set_word(0, shape::root(cx, self, prototype, self.words(), layout, self.birth_flags()).header().to_bits());
+        let layout =
+            if prototype.id == shape::prototype_id::DEFAULT { self.layout } else { shape::unpromising(self.layout) };
+        object
+            .set_word(0, shape::root(cx, self, prototype, self.words(), layout, self.birth_flags()).header().to_bits());
         object
     }
 

@@ -17,7 +17,11 @@ fn allocate_blank<'s>(cx: &mut Scope<'s>, words: usize) -> Handle<'s> {
 
 /// A plain object in the shape that `choose` gives, with each inline slot as `value` gives it.
 #[inline]
-fn build<'s>(cx: &mut Scope<'s>, choose: impl Fn(&Scope<'s>) -> &'s Shape, value: impl for<'h> Fn(&'h Scope, usize) -> Value<'h>) -> Handle<'s> {
+fn build<'s>(
+    cx: &mut Scope<'s>,
+    choose: impl Fn(&Scope<'s>) -> &'s Shape,
+    value: impl for<'h> Fn(&'h Scope, usize) -> Value<'h>,
+) -> Handle<'s> {
     let mut shape = choose(cx);
     let object = match cx.try_allocate(shape.header(), shape.words()) {
         Some(object) => cx.root(object),
@@ -42,14 +46,22 @@ fn build<'s>(cx: &mut Scope<'s>, choose: impl Fn(&Scope<'s>) -> &'s Shape, value
 /// A plain object with these properties, in a literal's shape if the program has one for them. Of two with the same
 /// key, the later has its way.
 pub fn from_properties<'s>(cx: &mut Scope<'s>, properties: &[(Key, Handle)]) -> Handle<'s> {
-    let is_new = |(index, (key, _)): (usize, &(Key, Handle))| key.index_value().is_none() && properties[..index].iter().all(|(other, _)| other != key);
+    let is_new = |(index, (key, _)): (usize, &(Key, Handle))| {
+        key.index_value().is_none() && properties[..index].iter().all(|(other, _)| other != key)
+    };
     if properties.len() <= abi::MAX_CAPACITY as usize && properties.iter().enumerate().all(is_new) {
-        let choose = |cx: &Scope<'s>| shape::for_properties(cx, properties.iter().map(|&(key, value)| (key, value.get(cx))), 0);
+        let choose =
+            |cx: &Scope<'s>| shape::for_properties(cx, properties.iter().map(|&(key, value)| (key, value.get(cx))), 0);
         return build(cx, choose, |cx, index| properties[index].1.get(cx));
     }
     let object = object::new(cx);
     for &(key, value) in properties {
-        object::ordinary::define_own_property(&mut cx.nested(), object, key, &Descriptor::data(value, Attributes::DEFAULT));
+        object::ordinary::define_own_property(
+            &mut cx.nested(),
+            object,
+            key,
+            &Descriptor::data(value, Attributes::DEFAULT),
+        );
     }
     object
 }
@@ -94,7 +106,9 @@ fn field_value<'h>(shape: &Shape, object: Value<'h>, index: usize) -> Value<'h> 
 /// Whether a copy of an object can have the very same shape.
 fn is_own_model(shape: &Shape) -> bool {
     let is_plain = shape.class.tag == Tag::Object && shape.prototype_id.get() == prototype_id::DEFAULT;
-    is_plain && !shape.has(flags::RESTRICTIONS) && shape.with_fields(|fields| fields.iter().all(|field| field.attributes == Attributes::DEFAULT))
+    is_plain
+        && !shape.has(flags::RESTRICTIONS)
+        && shape.with_fields(|fields| fields.iter().all(|field| field.attributes == Attributes::DEFAULT))
 }
 
 /// `{ ...source }`. The site remembers a shape that is its own copy's.
@@ -123,9 +137,14 @@ pub(crate) fn clone_without<'s>(cx: &mut Scope<'s>, source: Handle, excluded: &[
         copy_data_properties(cx, target, source, excluded)?;
         return Ok(target);
     };
-    let kept: SmallVec<[usize; 16]> = (0..shape.count as usize).filter(|&index| !excluded.contains(&shape.field(index).key)).collect();
+    let kept: SmallVec<[usize; 16]> =
+        (0..shape.count as usize).filter(|&index| !excluded.contains(&shape.field(index).key)).collect();
     let choose = |cx: &Scope<'s>| {
-        shape::for_properties(cx, kept.iter().map(|&index| (shape.field(index).key, field_value(shape, source.get(cx), index))), 0)
+        shape::for_properties(
+            cx,
+            kept.iter().map(|&index| (shape.field(index).key, field_value(shape, source.get(cx), index))),
+            0,
+        )
     };
     Ok(build(cx, choose, |cx, index| field_value(shape, source.get(cx), kept[index])))
 }
@@ -143,7 +162,9 @@ fn copy_cached(cx: &Scope, target: Value, source: Value, shape: &Shape, kind: St
 
 /// `Object.assign` for one source, if no store can run user code. Says whether it finished; starting again is harmless.
 pub(crate) fn assign_plain(cx: &Scope, target: Handle, source: Handle) -> bool {
-    regular_shape(cx, source).is_some_and(|shape| copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Assign) == shape.count as usize)
+    regular_shape(cx, source).is_some_and(|shape| {
+        copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Assign) == shape.count as usize
+    })
 }
 
 /// <https://tc39.es/ecma262/#sec-copydataproperties>, to an ordinary object that no user code has seen.
@@ -153,7 +174,8 @@ pub fn copy_data_properties(cx: &mut Scope, target: Handle, source: Handle, excl
     }
     let cx = &mut *cx.nested();
     if let Some(shape) = regular_shape(cx, source) {
-        let copied = if excluded.is_empty() { copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Define) } else { 0 };
+        let copied =
+            if excluded.is_empty() { copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Define) } else { 0 };
         for index in (copied..shape.count as usize).filter(|&index| !excluded.contains(&shape.field(index).key)) {
             let value = cx.root(field_value(shape, source.get(cx), index));
             create_data_property(cx, target, shape.field(index).key, value)?;

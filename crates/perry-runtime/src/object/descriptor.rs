@@ -156,7 +156,8 @@ impl<'s> Descriptor<'s> {
             return false;
         }
         if current.is_accessor() {
-            let keeps = |wanted: Option<Handle>, word| wanted.is_none_or(|wanted| wanted.is(current.value.field(cx, word)));
+            let keeps =
+                |wanted: Option<Handle>, word| wanted.is_none_or(|wanted| wanted.is(current.value.field(cx, word)));
             return !self.is_data() && keeps(self.get, GETTER) && keeps(self.set, SETTER);
         }
         let keeps_value = self.value.is_none_or(|value| same_value(value.get(cx), current.value.get(cx)));
@@ -183,7 +184,9 @@ impl<'s> Descriptor<'s> {
         if !source.is_object() {
             return Err(type_error!(cx, "Property description must be an object: {}", describe(cx, source)));
         }
-        let field = |cx: &mut Scope<'s>, key| if has_property(cx, source, key)? { get(cx, source, key).map(Some) } else { Ok(None) };
+        let field = |cx: &mut Scope<'s>, key| {
+            if has_property(cx, source, key)? { get(cx, source, key).map(Some) } else { Ok(None) }
+        };
         let function = |cx: &mut Scope<'s>, key, role: &str| match field(cx, key)? {
             Some(value) if !value.is_callable() && !value.is_undefined() => {
                 Err(type_error!(cx, "{role} must be a function: {}", describe(cx, value)))
@@ -201,7 +204,10 @@ impl<'s> Descriptor<'s> {
             set: function(cx, setter_key, "Setter")?,
         };
         if descriptor.is_accessor() && descriptor.is_data() {
-            return Err(type_error!(cx, "Invalid property descriptor. Cannot both specify accessors and a value or writable attribute"));
+            return Err(type_error!(
+                cx,
+                "Invalid property descriptor. Cannot both specify accessors and a value or writable attribute"
+            ));
         }
         Ok(descriptor)
     }

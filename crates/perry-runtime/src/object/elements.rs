@@ -43,8 +43,12 @@ fn shared_attributes(vector: Value) -> Attributes {
 pub(crate) fn find(object: Value<'_>, index: u32) -> Option<(Value<'_>, Attributes)> {
     match of(object) {
         Elements::None => None,
-        Elements::Vector(vector) => Some((*vector.slots().get(index as usize).filter(|value| !value.is_empty())?, shared_attributes(vector))),
-        Elements::Sparse(table) => table.lookup(Key::index(index)).map(|entry| (table.0.at(entry + 1), table.attributes(entry))),
+        Elements::Vector(vector) => {
+            Some((*vector.slots().get(index as usize).filter(|value| !value.is_empty())?, shared_attributes(vector)))
+        }
+        Elements::Sparse(table) => {
+            table.lookup(Key::index(index)).map(|entry| (table.0.at(entry + 1), table.attributes(entry)))
+        }
     }
 }
 
@@ -119,7 +123,9 @@ fn make_sparse(cx: &mut Scope, object: Handle) {
 
 pub(crate) fn remove(object: Value, index: u32) {
     match of(object) {
-        Elements::Vector(vector) if (index as usize) < vector.slots().len() => vector.set_word(1 + index as usize, Value::EMPTY.bits()),
+        Elements::Vector(vector) if (index as usize) < vector.slots().len() => {
+            vector.set_word(1 + index as usize, Value::EMPTY.bits())
+        }
         Elements::Sparse(table) => {
             let key = Key::index(index);
             table.remove(key.hash(), |other| other.is(key));
@@ -132,7 +138,9 @@ pub(crate) fn remove(object: Value, index: u32) {
 pub(crate) fn indices(object: Value) -> Vec<u32> {
     match of(object) {
         Elements::None => Vec::new(),
-        Elements::Vector(vector) => (0..).zip(vector.slots()).filter(|(_, value)| !value.is_empty()).map(|(index, _)| index).collect(),
+        Elements::Vector(vector) => {
+            (0..).zip(vector.slots()).filter(|(_, value)| !value.is_empty()).map(|(index, _)| index).collect()
+        }
         Elements::Sparse(table) => {
             let mut indices: Vec<u32> = table.entries().map(|entry| table.0.word(entry) as u32).collect();
             indices.sort_unstable();
@@ -145,7 +153,11 @@ pub(crate) fn indices(object: Value) -> Vec<u32> {
 pub(crate) fn restrict(object: Value, lost: Attributes) {
     match of(object) {
         Elements::None => {}
-        Elements::Vector(vector) => set_layout_and_shape(vector, vector.header().layout | lost.0 as u16, vector.header().shape),
-        Elements::Sparse(table) => table.entries().for_each(|entry| table.set_attributes(entry, table.attributes(entry).without(lost))),
+        Elements::Vector(vector) => {
+            set_layout_and_shape(vector, vector.header().layout | lost.0 as u16, vector.header().shape)
+        }
+        Elements::Sparse(table) => {
+            table.entries().for_each(|entry| table.set_attributes(entry, table.attributes(entry).without(lost)))
+        }
     }
 }

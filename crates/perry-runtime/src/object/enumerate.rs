@@ -1,7 +1,7 @@
 //! Listing an object's enumerable properties.
 
-use super::storage::{self, Place};
 use super::elements;
+use super::storage::{self, Place};
 use crate::prelude::*;
 use crate::shape::{self, Shape, flags};
 use perry_abi::Fuse;
@@ -10,16 +10,23 @@ use perry_abi::Fuse;
 #[inline]
 pub(crate) fn simple_shape<'s>(cx: &Scope<'s>, object: impl Peek) -> Option<&'s Shape> {
     let shape = object.is_object().then(|| shape::of(cx, object))?;
-    (shape.class.exotic.is_none() && !shape.has(flags::UNBORN_PROPERTIES) && elements::are_absent(object.get(cx))).then_some(shape)
+    (shape.class.exotic.is_none() && !shape.has(flags::UNBORN_PROPERTIES) && elements::are_absent(object.get(cx)))
+        .then_some(shape)
 }
 
 /// If every enumerable string-keyed property of an object is a named data property, calls `visit` with each in order
 /// and says so. Otherwise it visits nothing.
 #[inline]
-pub fn for_each_plain_property<'h>(cx: &'h Scope, object: Value<'h>, mut visit: impl FnMut(Key<'h>, Value<'h>)) -> bool {
+pub fn for_each_plain_property<'h>(
+    cx: &'h Scope,
+    object: Value<'h>,
+    mut visit: impl FnMut(Key<'h>, Value<'h>),
+) -> bool {
     let Some(shape) = simple_shape(cx, object) else { return false };
     let is_listed = |key: Key, attributes: Attributes| attributes.enumerable() && key.is_string();
-    let is_computed = |attributes: Attributes| attributes.enumerable() && attributes.has(Attributes::ACCESSOR.with(Attributes::UNBORN));
+    let is_computed = |attributes: Attributes| {
+        attributes.enumerable() && attributes.has(Attributes::ACCESSOR.with(Attributes::UNBORN))
+    };
     if shape.has(flags::DICTIONARY) {
         let table = storage::dictionary(object);
         if table.entries().any(|entry| is_computed(table.attributes(entry))) {
@@ -73,7 +80,11 @@ fn simple_keys<'s>(cx: &mut Scope<'s>, object: Handle, shape: &Shape) -> Handle<
 pub fn enumerable_own_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> JsResult<Handle<'s>> {
     if let Some(shape) = simple_shape(cx, object) {
         let keys = simple_keys(cx, object, shape);
-        return Ok(if shape.has(flags::DICTIONARY) { keys } else { array::copy_range(cx, keys, 0..array::length(keys) as usize) });
+        return Ok(if shape.has(flags::DICTIONARY) {
+            keys
+        } else {
+            array::copy_range(cx, keys, 0..array::length(keys) as usize)
+        });
     }
     let keys = object::own_keys(cx, object)?;
     let result = array::with_capacity(cx, keys.len());

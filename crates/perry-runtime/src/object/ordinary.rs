@@ -60,7 +60,8 @@ pub(crate) fn restrict(cx: &mut Scope, object: Handle, change: Change) {
     };
     let fixes_length = change == Change::Freeze && object.has_tag(Tag::Array);
     let restrictions = flags::NOT_EXTENSIBLE | if fixes_length { flags::FIXED_LENGTH } else { 0 };
-    let attributes = |field: Field| if field.key.is_private() { field.attributes } else { field.attributes.without(lost) };
+    let attributes =
+        |field: Field| if field.key.is_private() { field.attributes } else { field.attributes.without(lost) };
     storage::reshape(cx, object, change, |traits| traits.flags |= restrictions, attributes);
     elements::restrict(object.get(cx), lost);
     if lost != Attributes::NONE {

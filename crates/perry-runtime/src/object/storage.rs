@@ -63,7 +63,9 @@ impl Place {
     pub fn try_write(self, cx: &Scope, object: Value, value: Value) -> bool {
         match self {
             Self::Inline(word, SlotKind::Tagged) => object.set_field(cx, word, value),
-            Self::Inline(word, kind) => return shape::encode(kind, value).map(|bits| object.set_word(word, bits)).is_some(),
+            Self::Inline(word, kind) => {
+                return shape::encode(kind, value).map(|bits| object.set_word(word, bits)).is_some();
+            }
             Self::Overflow(word) => object.at(EXTENSION).set_field(cx, word, value),
             Self::Entry(entry) => dictionary(object).0.set_field(cx, entry + 1, value),
         }
@@ -163,7 +165,14 @@ impl<'h> Dictionary<'h> {
 }
 
 /// Adds a key to the dictionary in a word of `holder`, which grows if it must.
-pub(crate) fn insert_entry(cx: &mut Scope, holder: Handle, word: usize, key: Key, value: Handle, attributes: Attributes) {
+pub(crate) fn insert_entry(
+    cx: &mut Scope,
+    holder: Handle,
+    word: usize,
+    key: Key,
+    value: Handle,
+    attributes: Attributes,
+) {
     let table: Dictionary = Table(holder.field(cx, word));
     if table.is_full() {
         let rebuilt = Dictionary::rebuild(cx, cx.load(holder, word));
@@ -257,7 +266,13 @@ pub(crate) fn redefine(cx: &mut Scope, object: Handle, key: Key, property: OwnPr
         return watch::property_changed(cx, object, key);
     }
     if attributes != property.attributes {
-        reshape(cx, object, Change::Unique, |_| {}, |field| if field.key == key { property.attributes } else { field.attributes });
+        reshape(
+            cx,
+            object,
+            Change::Unique,
+            |_| {},
+            |field| if field.key == key { property.attributes } else { field.attributes },
+        );
         if let Place::Inline(_, kind) = &mut place {
             *kind = SlotKind::Tagged;
         }
@@ -270,7 +285,6 @@ pub(crate) fn remove(cx: &mut Scope, object: Handle, key: Key) {
     if !shape.has(flags::DICTIONARY) {
         let (index, _) = shape.find(key).expect("the property exists");
         if index + 1 == shape.count as usize && shape.parent != 0 {
-
             Place::of_field(shape, index, SlotKind::Tagged).try_write(cx, object.get(cx), Value::EMPTY);
             return set_shape(object, shape::from_word(cx, shape.parent << 8));
         }
@@ -307,7 +321,8 @@ pub(crate) fn make_dictionary(cx: &mut Scope, object: Handle) {
     replace_extension(cx, object, DICTIONARY, INDEXED);
     object.field(cx, EXTENSION).set_field(cx, DICTIONARY, table);
     (shape.first_slot as usize..shape.words()).for_each(|word| object.set_word(word, EMPTY));
-    let (layout, flags) = (shape::unpromising(shape.layout), shape.flags.get() & flags::RESTRICTIONS | flags::DICTIONARY);
+    let (layout, flags) =
+        (shape::unpromising(shape.layout), shape.flags.get() & flags::RESTRICTIONS | flags::DICTIONARY);
     set_shape(object, shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout, flags));
 }
 
@@ -330,15 +345,32 @@ pub(crate) struct Traits<'h> {
 }
 
 /// Moves an object to a shape with other traits or attributes. Its values stay where they are, but are all boxed.
-pub(crate) fn reshape<'h>(cx: &'h Scope, object: Handle, change: Change, edit: impl FnOnce(&mut Traits<'h>), attributes: impl Fn(Field) -> Attributes) {
+pub(crate) fn reshape<'h>(
+    cx: &'h Scope,
+    object: Handle,
+    change: Change,
+    edit: impl FnOnce(&mut Traits<'h>),
+    attributes: impl Fn(Field) -> Attributes,
+) {
     let shape = shape::of(cx, object);
     let kept = flags::RESTRICTIONS | flags::DICTIONARY | flags::UNBORN_PROPERTIES;
-    let mut traits = Traits { prototype: Prototype::of(cx, shape), layout: shape::unpromising(shape.layout), flags: shape.flags.get() & kept };
+    let mut traits = Traits {
+        prototype: Prototype::of(cx, shape),
+        layout: shape::unpromising(shape.layout),
+        flags: shape.flags.get() & kept,
+    };
     edit(&mut traits);
     if shape.has(flags::DICTIONARY) && matches!(change, Change::Seal | Change::Freeze) {
         let table = dictionary(object.get(cx));
         for entry in table.entries() {
-            table.set_attributes(entry, attributes(Field { key: Key::unrooted(table.0.word(entry)), attributes: table.attributes(entry), kind: SlotKind::Tagged }));
+            table.set_attributes(
+                entry,
+                attributes(Field {
+                    key: Key::unrooted(table.0.word(entry)),
+                    attributes: table.attributes(entry),
+                    kind: SlotKind::Tagged,
+                }),
+            );
         }
     }
     if shape.has(flags::WATCHED) {
@@ -356,5 +388,8 @@ pub(crate) fn reshape<'h>(cx: &'h Scope, object: Handle, change: Change, edit: i
         let root = shape::root(cx, shape.class, traits.prototype, shape.words(), traits.layout, traits.flags);
         shape::replay(cx, shape, root, attributes)
     };
-    set_shape(object, if change == Change::Unique { compute() } else { shape::memoize(cx, shape, change as u32, compute) });
+    set_shape(
+        object,
+        if change == Change::Unique { compute() } else { shape::memoize(cx, shape, change as u32, compute) },
+    );
 }

@@ -33,7 +33,10 @@ pub(crate) fn start_watching(cx: &mut Scope, object: Handle) {
     // From a watched object on, a chain can be walked without allocating.
     shape.prototype(cx);
     let restrictions = shape.flags.get() & flags::RESTRICTIONS;
-    storage::set_shape(object, shape::watched(cx, shape.class, Prototype::of(cx, shape), shape.words(), shape.layout, restrictions));
+    storage::set_shape(
+        object,
+        shape::watched(cx, shape.class, Prototype::of(cx, shape), shape.words(), shape.layout, restrictions),
+    );
 }
 
 /// Follows the addition, assignment, redefinition or removal of any object's property.
@@ -86,7 +89,10 @@ pub(crate) fn attributes_changed(cx: &Scope, object: Handle) {
 /// `key` is `None` when the intrinsic's prototype has changed.
 fn intrinsic_changed(cx: &Scope, intrinsic: &'static Intrinsic, key: Option<Key>) {
     let holds_elements = [Builtin::ObjectPrototype, Builtin::ArrayPrototype, Builtin::StringPrototype];
-    if key.is_none_or(|key| key.index_value().is_some()) && intrinsic.builtin().is_some_and(|builtin| holds_elements.contains(&builtin)) {
+    let is_element = |key: Key| {
+        key.index_value().is_some() || key.text().is_some_and(|text| text.units().next() == Some(b'-' as u16))
+    };
+    if key.is_none_or(is_element) && intrinsic.builtin().is_some_and(|builtin| holds_elements.contains(&builtin)) {
         cx.isolate().blow(Fuse::NoInheritedElements);
     }
     if let Some(on_change) = intrinsic.on_change {
@@ -129,7 +135,9 @@ fn witness<'h>(cx: &'h Scope, assumption: &Assumption) -> Option<Value<'h>> {
     let accessor = born.filter(|(_, attributes)| attributes.is_accessor()).map(|(cell, _)| cell);
     let closure = match assumption.kind {
         AssumptionKind::Absent => return found.is_none().then_some(Value::boolean(true)),
-        AssumptionKind::Addable => return found.is_none_or(|(_, attributes)| attributes.writable()).then_some(Value::boolean(true)),
+        AssumptionKind::Addable => {
+            return found.is_none_or(|(_, attributes)| attributes.writable()).then_some(Value::boolean(true));
+        }
         AssumptionKind::Method => born?.0,
         AssumptionKind::Getter => accessor?.at(GETTER),
         AssumptionKind::Setter => accessor?.at(SETTER),

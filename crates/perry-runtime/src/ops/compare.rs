@@ -37,7 +37,12 @@ pub fn is_loosely_equal(cx: &mut Scope, left: Handle, right: Handle) -> JsResult
         return Ok(left.is(right));
     }
     let (left, right) = (to_primitive(cx, left, Hint::Default)?, to_primitive(cx, right, Hint::Default)?);
-    if left.is_nullish() || right.is_nullish() || left.is_symbol() || right.is_symbol() || left.is_string() && right.is_string() {
+    if left.is_nullish()
+        || right.is_nullish()
+        || left.is_symbol()
+        || right.is_symbol()
+        || left.is_string() && right.is_string()
+    {
         return Ok(is_strictly_equal(left.get(cx), right.get(cx)));
     }
     Ok(compare_primitives(cx, left, right)? == Some(Ordering::Equal))

@@ -123,7 +123,8 @@ pub fn to_length(cx: &mut Scope, value: Handle) -> JsResult<u64> {
 
 /// ToIndex, but for the `RangeError`, whose words the caller has.
 pub fn to_index(cx: &mut Scope, value: Handle) -> JsResult<Option<u64>> {
-    to_integer_or_infinity(cx, value).map(|integer| (0.0..=MAX_SAFE_INTEGER as f64).contains(&integer).then_some(integer as u64))
+    to_integer_or_infinity(cx, value)
+        .map(|integer| (0.0..=MAX_SAFE_INTEGER as f64).contains(&integer).then_some(integer as u64))
 }
 
 /// The result may be a rope.
@@ -176,7 +177,10 @@ pub fn require_object_coercible(cx: &mut Scope, this: Handle, method: &str) -> J
 pub(crate) fn number_as_index(value: impl Peek) -> Option<u32> {
     match value.int_value() {
         Some(int) => u32::try_from(int).ok(),
-        None => value.number_value().filter(|&number| number as u32 as f64 == number && number < u32::MAX as f64).map(|number| number as u32),
+        None => value
+            .number_value()
+            .filter(|&number| number as u32 as f64 == number && number < u32::MAX as f64)
+            .map(|number| number as u32),
     }
 }
 

@@ -45,11 +45,17 @@ pub(crate) fn try_get_element<'h>(cx: &'h Scope, target: Value<'h>, index: u32) 
 /// For a plain object or an array.
 #[inline]
 fn inherits_no_elements(cx: &Scope, object: Value) -> bool {
-    shape::of(cx, object).prototype_id.get() <= shape::prototype_id::DEFAULT && cx.isolate().is_intact(perry_abi::Fuse::NoInheritedElements)
+    shape::of(cx, object).prototype_id.get() <= shape::prototype_id::DEFAULT
+        && cx.isolate().is_intact(perry_abi::Fuse::NoInheritedElements)
 }
 
 #[inline(never)]
-pub(crate) fn get_slowly<'s>(cx: &mut Scope<'s>, target: Handle, key: Key, site: Option<&Site>) -> JsResult<Handle<'s>> {
+pub(crate) fn get_slowly<'s>(
+    cx: &mut Scope<'s>,
+    target: Handle,
+    key: Key,
+    site: Option<&Site>,
+) -> JsResult<Handle<'s>> {
     if target.is_nullish() {
         return Err(type_error!(cx, "Cannot read properties of {} (reading '{key}')", describe(cx, target)));
     }
@@ -93,7 +99,8 @@ pub(crate) fn try_set_element(cx: &Scope, target: Value, index: u32, value: Valu
     match target.tag() {
         Some(Tag::Array) if array::is_dense(target) => {
             let position = index as usize;
-            let fits = array::element(target, position).is_some() || position < array::capacity(cx, target) && array::is_simple(cx, target);
+            let fits = array::element(target, position).is_some()
+                || position < array::capacity(cx, target) && array::is_simple(cx, target);
             if fits {
                 array::set_element(cx, target, position, value);
                 if position as u64 >= array::length(target) {
@@ -120,13 +127,21 @@ pub fn try_set(cx: &mut Scope, target: Handle, key: Key, value: Handle) -> JsRes
 }
 
 #[inline(never)]
-pub(crate) fn set_slowly(cx: &mut Scope, target: Handle, key: Key, value: Handle, site: Option<&Site>) -> JsResult<bool> {
+pub(crate) fn set_slowly(
+    cx: &mut Scope,
+    target: Handle,
+    key: Key,
+    value: Handle,
+    site: Option<&Site>,
+) -> JsResult<bool> {
     let cx = &mut *cx.nested();
     if target.is_nullish() {
         return Err(type_error!(cx, "Cannot set properties of {} (setting '{key}')", describe(cx, target)));
     }
     match key.index_value() {
-        Some(index) if array::is_simple(cx, target) && array::try_put(cx, target, index as usize, value) => return Ok(true),
+        Some(index) if array::is_simple(cx, target) && array::try_put(cx, target, index as usize, value) => {
+            return Ok(true);
+        }
         Some(_) => {}
         None if array::is_dense(target) && key == name!(cx, "length") => {
             if let Some(length) = crate::ops::number_as_index(value) {
@@ -172,7 +187,11 @@ pub fn create_index(cx: &mut Scope, object: Handle, index: u64, value: Handle) -
 }
 
 pub fn define_property_or_throw(cx: &mut Scope, object: Handle, key: Key, descriptor: &Descriptor) -> JsResult<()> {
-    if object::define_own_property(cx, object, key, descriptor)? { Ok(()) } else { Err(error::failed_definition(cx, object, key)) }
+    if object::define_own_property(cx, object, key, descriptor)? {
+        Ok(())
+    } else {
+        Err(error::failed_definition(cx, object, key))
+    }
 }
 
 pub fn delete_property_or_throw(cx: &mut Scope, object: Handle, key: Key) -> JsResult<()> {
@@ -274,7 +293,9 @@ pub fn test_integrity_level(cx: &mut Scope, object: Handle, level: IntegrityLeve
     }
     let forbidden = if level == IntegrityLevel::Frozen { Attributes::HIDDEN } else { Attributes::CONFIGURABLE };
     for key in object::own_keys(cx, object)?.iter() {
-        if object::get_own_property(&mut cx.nested(), object, key)?.is_some_and(|property| property.attributes.has(forbidden)) {
+        if object::get_own_property(&mut cx.nested(), object, key)?
+            .is_some_and(|property| property.attributes.has(forbidden))
+        {
             return Ok(false);
         }
     }
@@ -287,7 +308,9 @@ pub fn instance_of(cx: &mut Scope, value: Handle, class: Handle) -> JsResult<boo
         return Err(type_error!(cx, "Right-hand side of 'instanceof' is not an object"));
     }
     match get_method(cx, class, symbol::HAS_INSTANCE)? {
-        Some(method) if !function_builtins::HAS_INSTANCE.is(method) => Ok(call(cx, method, class, &[value])?.is_truthy()),
+        Some(method) if !function_builtins::HAS_INSTANCE.is(method) => {
+            Ok(call(cx, method, class, &[value])?.is_truthy())
+        }
         None if !class.is_callable() => Err(type_error!(cx, "Right-hand side of 'instanceof' is not callable")),
         _ => ordinary_has_instance(cx, class, value),
     }
@@ -306,7 +329,11 @@ pub fn ordinary_has_instance(cx: &mut Scope, class: Handle, value: Handle) -> Js
     }
     let prototype = get(cx, class, name!(cx, "prototype"))?;
     if !prototype.is_object() {
-        return Err(type_error!(cx, "Function has non-object prototype '{}' in instanceof check", describe(cx, prototype)));
+        return Err(type_error!(
+            cx,
+            "Function has non-object prototype '{}' in instanceof check",
+            describe(cx, prototype)
+        ));
     }
     inherits_from(cx, value, prototype)
 }

@@ -255,7 +255,8 @@ impl Shapes {
 
     fn fresh_word(&self, cx: &Scope, words: usize) -> u32 {
         cx.isolate().with_heap(|heap| heap.count_lasting_bytes(SHAPE_BYTES));
-        let index = self.free.borrow_mut().pop().unwrap_or_else(|| self.next_dynamic.replace(self.next_dynamic.get() + 1));
+        let index =
+            self.free.borrow_mut().pop().unwrap_or_else(|| self.next_dynamic.replace(self.next_dynamic.get() + 1));
         assert!((index as usize) < MAX_SHAPES, "too many object shapes are in use");
         abi::word(index, words as u32)
     }
@@ -271,7 +272,7 @@ impl Shapes {
     /// Fills in a shape that generated code has given to an object.
     #[cold]
     #[inline(never)]
-    fn fill_in(&self, cx: &Scope, index: u32) -> &Shape {
+    fn fill_in<'s>(&'s self, cx: &Scope<'s>, index: u32) -> &'s Shape {
         let Some(info) = self.constant_info(index) else {
             return Class::of_fixed_shape(index).shape(cx);
         };
@@ -285,12 +286,20 @@ impl Shapes {
     fn install_constant(&self, cx: &Scope, index: u32, prototype_id: u32, prototype: Value) -> &Shape {
         let info = &self.constants[(index - abi::FIRST_CONSTANT) as usize];
         let chain = std::iter::successors(self.layout_info(info.layout), |layout| self.layout_info(layout.parent));
-        let field = |layout: &LayoutInfo| Field { key: Key::unrooted(layout.key), attributes: Attributes::DEFAULT, kind: layout.kind };
+        let field = |layout: &LayoutInfo| Field {
+            key: Key::unrooted(layout.key),
+            attributes: Attributes::DEFAULT,
+            kind: layout.kind,
+        };
         let mut fields: Vec<Field> = chain.take_while(|layout| layout.key_count != 0).map(field).collect();
         fields.reverse();
         let flags = if fields.iter().any(|field| field.key.is_symbol()) { flags::IRREGULAR } else { 0 };
         let root = Shape::root(abi::word(index, info.words as u32), info.layout, flags, &object::OBJECT, prototype_id);
-        self.install(cx, Shape { count: fields.len() as u32, fields: Some(Rc::new(RefCell::new(fields))), ..root }, prototype)
+        self.install(
+            cx,
+            Shape { count: fields.len() as u32, fields: Some(Rc::new(RefCell::new(fields))), ..root },
+            prototype,
+        )
     }
 
     pub fn trace_constants(&self, visit: Visit) {
@@ -303,8 +312,11 @@ impl Shapes {
         let shape = self.existing(index).filter(|_| index >= self.first_dynamic)?;
         self.visit_values(shape, visit);
         // The parent keeps the other keys.
-        let inherited = self.existing(shape.parent).filter(|_| shape.parent >= self.first_dynamic).map_or(0, |parent| parent.count);
-        shape.with_fields(|fields| fields.iter().skip(inherited as usize).for_each(|field| visit(&mut [field.key.bits()])));
+        let inherited =
+            self.existing(shape.parent).filter(|_| shape.parent >= self.first_dynamic).map_or(0, |parent| parent.count);
+        shape.with_fields(|fields| {
+            fields.iter().skip(inherited as usize).for_each(|field| visit(&mut [field.key.bits()]))
+        });
         Some(shape.parent)
     }
 
@@ -322,7 +334,9 @@ impl Shapes {
         for index in (self.first_dynamic..self.next_dynamic.get()).rev() {
             if !lives(index) && self.existing(index).is_some() {
                 // SAFETY: no object has the shape, so nothing borrows it; zero marks the entry unused.
-                unsafe { self.entry(index).cast::<MaybeUninit<Shape>>().replace(MaybeUninit::zeroed()).assume_init_drop() };
+                unsafe {
+                    self.entry(index).cast::<MaybeUninit<Shape>>().replace(MaybeUninit::zeroed()).assume_init_drop()
+                };
                 self.free.borrow_mut().push(index);
             }
         }
@@ -354,7 +368,9 @@ pub(crate) fn encode(kind: SlotKind, value: impl Peek) -> Option<u64> {
     match kind {
         SlotKind::Tagged => Some(value.bits()),
         SlotKind::Int32 if value.int_value().is_some() => Some(value.bits()),
-        SlotKind::Int32 => Some(Value::number(value.number_value()?)).filter(|exact| exact.int_value().is_some()).map(Peek::bits),
+        SlotKind::Int32 => {
+            Some(Value::number(value.number_value()?)).filter(|exact| exact.int_value().is_some()).map(Peek::bits)
+        }
         SlotKind::Double => value.number_value().map(f64::to_bits),
     }
 }

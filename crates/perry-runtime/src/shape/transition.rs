@@ -59,18 +59,35 @@ impl<'h> Prototype<'h> {
 pub(crate) fn fixed<'s>(cx: &Scope<'s>, class: &'static Class, word: u32) -> &'s Shape {
     let shapes = &cx.isolate().shapes;
     shapes.existing(abi::index(word)).unwrap_or_else(|| {
-        shapes.install(cx, Shape::root(word, class.layout, class.birth_flags(), class, prototype_id::DEFAULT), Value::EMPTY)
+        shapes.install(
+            cx,
+            Shape::root(word, class.layout, class.birth_flags(), class, prototype_id::DEFAULT),
+            Value::EMPTY,
+        )
     })
 }
 
 /// The shape without properties that has these traits.
-pub(crate) fn root<'s>(cx: &Scope<'s>, class: &'static Class, prototype: Prototype, words: usize, layout: u16, flags: u8) -> &'s Shape {
+pub(crate) fn root<'s>(
+    cx: &Scope<'s>,
+    class: &'static Class,
+    prototype: Prototype,
+    words: usize,
+    layout: u16,
+    flags: u8,
+) -> &'s Shape {
     let is_birth = prototype.id == prototype_id::DEFAULT && (layout, flags) == (class.layout, class.birth_flags());
     if let Some(word) = class.fixed_shape.filter(|&word| is_birth && abi::words(word) as usize == words) {
         return fixed(cx, class, word);
     }
     let shapes = &cx.isolate().shapes;
-    let key = RootKey { class: std::ptr::from_ref(class) as usize, prototype_id: prototype.id, layout, words: words as u8, flags };
+    let key = RootKey {
+        class: std::ptr::from_ref(class) as usize,
+        prototype_id: prototype.id,
+        layout,
+        words: words as u8,
+        flags,
+    };
     let index = *shapes.roots.borrow_mut().entry(key).or_insert_with(|| {
         let shape = Shape::root(shapes.fresh_word(cx, words), layout, flags, class, prototype.id);
         shapes.install(cx, shape, prototype.value).index()
@@ -97,7 +114,14 @@ pub(crate) fn instance_root<'s>(cx: &Scope<'s>, record: &FunctionRecord, prototy
 }
 
 /// A dictionary shape for one object alone.
-pub(crate) fn watched<'s>(cx: &Scope<'s>, class: &'static Class, prototype: Prototype, words: usize, layout: u16, flags: u8) -> &'s Shape {
+pub(crate) fn watched<'s>(
+    cx: &Scope<'s>,
+    class: &'static Class,
+    prototype: Prototype,
+    words: usize,
+    layout: u16,
+    flags: u8,
+) -> &'s Shape {
     let shapes = &cx.isolate().shapes;
     let flags = flags | flags::DICTIONARY | flags::WATCHED;
     shapes.install(cx, Shape::root(shapes.fresh_word(cx, words), layout, flags, class, prototype.id), prototype.value)
@@ -112,7 +136,9 @@ impl Shapes {
     /// The first child of a layout that has this key, in a slot that the value fits.
     fn child_layout(&self, parent: u16, key: Key, value: Value) -> Option<(u16, SlotKind)> {
         let last = self.layout_info(parent)?.last_descendant;
-        let children = std::iter::successors(parent.checked_add(1), |&child| self.layout_info(child)?.last_descendant.checked_add(1));
+        let children = std::iter::successors(parent.checked_add(1), |&child| {
+            self.layout_info(child)?.last_descendant.checked_add(1)
+        });
         children.take_while(|&child| child <= last).find_map(|child| {
             let info = self.layout_info(child)?;
             (info.key == key.bits() && fits(info.kind, value)).then_some((child, info.kind))
@@ -159,7 +185,8 @@ pub(crate) fn step(cx: &Scope, shape: &Shape, key: Key, attributes: Attributes, 
     }
     let Some((layout, kind)) = shapes.child_layout(shape.layout, key, value) else { return unchanged };
     let is_plain = shape.prototype_id.get() == prototype_id::DEFAULT && !shape.has(flags::RESTRICTIONS);
-    let has_same_size = |&index: &u32| shapes.constant_info(index).is_some_and(|info| info.words as usize == shape.words());
+    let has_same_size =
+        |&index: &u32| shapes.constant_info(index).is_some_and(|info| info.words as usize == shape.words());
     Step { layout, kind, constant: shapes.literal(layout).filter(has_same_size).filter(|_| is_plain) }
 }
 
@@ -168,9 +195,17 @@ fn transition_key(shape: &Shape, key: Key, attributes: Attributes, layout: u16) 
 }
 
 /// The shape after a step, if some object has taken it before.
-pub(crate) fn existing_child<'s>(cx: &Scope<'s>, shape: &Shape, key: Key, attributes: Attributes, step: Step) -> Option<&'s Shape> {
+pub(crate) fn existing_child<'s>(
+    cx: &Scope<'s>,
+    shape: &Shape,
+    key: Key,
+    attributes: Attributes,
+    step: Step,
+) -> Option<&'s Shape> {
     let transitions = &cx.isolate().shapes.transitions;
-    let index = step.constant.or_else(|| transitions.borrow().get(&transition_key(shape, key, attributes, step.layout)).copied())?;
+    let index = step
+        .constant
+        .or_else(|| transitions.borrow().get(&transition_key(shape, key, attributes, step.layout)).copied())?;
     Some(from_word(cx, abi::word(index, 0)))
 }
 
@@ -186,7 +221,8 @@ pub(crate) fn child<'s>(cx: &Scope<'s>, shape: &Shape, key: Key, attributes: Att
     let is_regular = key.is_string() && attributes.enumerable() && !attributes.is_accessor();
     let flags = shape.flags.get() | if is_regular { 0 } else { flags::IRREGULAR };
     let shapes = &cx.isolate().shapes;
-    let root = Shape::root(shapes.fresh_word(cx, shape.words()), step.layout, flags, shape.class, shape.prototype_id.get());
+    let root =
+        Shape::root(shapes.fresh_word(cx, shape.words()), step.layout, flags, shape.class, shape.prototype_id.get());
     let child = Shape { count: shape.count + 1, parent: shape.index(), fields: Some(fields), ..root };
     shapes.transitions.borrow_mut().insert(transition_key(shape, key, attributes, step.layout), child.index());
     shapes.install(cx, child, shape.known_prototype(cx))
@@ -194,14 +230,24 @@ pub(crate) fn child<'s>(cx: &Scope<'s>, shape: &Shape, key: Key, attributes: Att
 
 /// The shape with the same keys in the same slots, all boxed, starting from `root` and with each field's attributes
 /// as `edit` gives them.
-pub(crate) fn replay<'s>(cx: &Scope<'s>, shape: &Shape, root: &'s Shape, edit: impl Fn(Field) -> Attributes) -> &'s Shape {
+pub(crate) fn replay<'s>(
+    cx: &Scope<'s>,
+    shape: &Shape,
+    root: &'s Shape,
+    edit: impl Fn(Field) -> Attributes,
+) -> &'s Shape {
     (0..shape.count as usize).map(|index| shape.field(index)).fold(root, |parent, field| {
         child(cx, parent, field.key, edit(field), Step { layout: root.layout, kind: SlotKind::Tagged, constant: None })
     })
 }
 
 /// Remembers the result of a change to a whole shape, which `change` names.
-pub(crate) fn memoize<'s>(cx: &Scope<'s>, shape: &Shape, change: u32, compute: impl FnOnce() -> &'s Shape) -> &'s Shape {
+pub(crate) fn memoize<'s>(
+    cx: &Scope<'s>,
+    shape: &Shape,
+    change: u32,
+    compute: impl FnOnce() -> &'s Shape,
+) -> &'s Shape {
     let transitions = &cx.isolate().shapes.transitions;
     let key = transition_key(shape, Key::index(change), Attributes::NONE, layout::NONE);
     let known = transitions.borrow().get(&key).copied();
@@ -213,14 +259,23 @@ pub(crate) fn memoize<'s>(cx: &Scope<'s>, shape: &Shape, change: u32, compute: i
 }
 
 /// The shape for a plain object with these distinct named keys and values, all inline: a literal's, if there is one.
-pub(crate) fn for_properties<'s, 'k>(cx: &Scope<'s>, properties: impl ExactSizeIterator<Item = (Key<'k>, Value<'k>)> + Clone, spare: usize) -> &'s Shape {
+pub(crate) fn for_properties<'s, 'k>(
+    cx: &Scope<'s>,
+    properties: impl ExactSizeIterator<Item = (Key<'k>, Value<'k>)> + Clone,
+    spare: usize,
+) -> &'s Shape {
     let shapes = &cx.isolate().shapes;
-    let layout = properties.clone().try_fold(layout::FIRST_CONSTANT, |layout, (key, value)| Some(shapes.child_layout(layout, key, value)?.0));
+    let layout = properties
+        .clone()
+        .try_fold(layout::FIRST_CONSTANT, |layout, (key, value)| Some(shapes.child_layout(layout, key, value)?.0));
     if let Some(index) = layout.and_then(|layout| shapes.literal(layout)) {
         return from_word(cx, abi::word(index, 0));
     }
     let words = object_words((properties.len() + spare).max(object_abi::DEFAULT_CAPACITY as usize));
-    properties.fold(root(cx, &object::OBJECT, Prototype::DEFAULT, words, layout::FIRST_CONSTANT, 0), |shape, (key, value)| {
-        child(cx, shape, key, Attributes::DEFAULT, step(cx, shape, key, Attributes::DEFAULT, value))
-    })
+    properties.fold(
+        root(cx, &object::OBJECT, Prototype::DEFAULT, words, layout::FIRST_CONSTANT, 0),
+        |shape, (key, value)| {
+            child(cx, shape, key, Attributes::DEFAULT, step(cx, shape, key, Attributes::DEFAULT, value))
+        },
+    )
 }

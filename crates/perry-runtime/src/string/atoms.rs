@@ -120,7 +120,9 @@ pub(crate) fn known(string: Value<'_>) -> Option<Value<'_>> {
     if has_form(string, form::ATOM) {
         return Some(string);
     }
-    has_form(string, form::SLICE).then(|| string.at(BASE)).filter(|&base| has_form(base, form::ATOM) && length(base) == length(string))
+    has_form(string, form::SLICE)
+        .then(|| string.at(BASE))
+        .filter(|&base| has_form(base, form::ATOM) && length(base) == length(string))
 }
 
 fn allocate_atom<'s>(cx: &mut Scope<'s>, length: usize, wide: bool, hash: u32) -> Handle<'s> {

@@ -9,8 +9,8 @@ mod number;
 mod text;
 
 pub use builder::StringBuilder;
-pub use concat::{concat, concat_all};
 pub(crate) use concat::try_concat_pair;
+pub use concat::{concat, concat_all};
 pub use number::{NumberText, parse_binary_radix, parse_number};
 pub use text::{Text, is_white_space};
 
@@ -71,7 +71,8 @@ pub fn is_wide(string: impl Peek) -> bool {
 /// The text of a string that is not a rope.
 #[inline(always)]
 pub(crate) fn flat_text(string: Value<'_>) -> Text<'_> {
-    let (flat, start) = if has_form(string, form::SLICE) { (string.at(BASE), string.word(START) as u32 as usize) } else { (string, 0) };
+    let (flat, start) =
+        if has_form(string, form::SLICE) { (string.at(BASE), string.word(START) as u32 as usize) } else { (string, 0) };
     let data = flat.word_address(DATA);
     // SAFETY: a slice lies within its flat base, of the same width, whose units stay put while the value is borrowed.
     unsafe {
@@ -173,7 +174,8 @@ fn allocate<'s>(cx: &mut Scope<'s>, length: usize, wide: bool) -> Handle<'s> {
 unsafe fn copy_bytes(from: &[u8], to: *mut u8) {
     let count = from.len();
     // SAFETY: each range below lies within `count` bytes.
-    let copy = |start: usize, size: usize| unsafe { to.add(start).copy_from_nonoverlapping(from.as_ptr().add(start), size) };
+    let copy =
+        |start: usize, size: usize| unsafe { to.add(start).copy_from_nonoverlapping(from.as_ptr().add(start), size) };
     let ends = |size: usize| {
         copy(0, size);
         copy(count - size, size);
@@ -365,7 +367,11 @@ pub fn equal(left: Value, right: Value) -> bool {
     if length(left) != length(right) || left_form & right_form & form::ATOM != 0 {
         return false;
     }
-    if (left_form | right_form) & form::ROPE != 0 { ropes_equal(left, right) } else { flat_text(left) == flat_text(right) }
+    if (left_form | right_form) & form::ROPE != 0 {
+        ropes_equal(left, right)
+    } else {
+        flat_text(left) == flat_text(right)
+    }
 }
 
 #[cold]

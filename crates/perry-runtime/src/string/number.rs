@@ -25,7 +25,11 @@ impl NumberText {
     #[inline]
     pub fn new(number: f64) -> Self {
         let whole = number as i64;
-        if whole as f64 == number && whole.unsigned_abs() <= 1 << 53 { Self::integer(whole) } else { Self::double(number) }
+        if whole as f64 == number && whole.unsigned_abs() <= 1 << 53 {
+            Self::integer(whole)
+        } else {
+            Self::double(number)
+        }
     }
 
     #[inline]

@@ -90,7 +90,9 @@ impl<'h> Text<'h> {
     pub fn write_utf8(self, output: &mut Vec<u8>) {
         match self {
             Self::Latin1(units) if units.is_ascii() => output.extend_from_slice(units),
-            _ => self.chars().for_each(|character| output.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes())),
+            _ => self
+                .chars()
+                .for_each(|character| output.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes())),
         }
     }
 

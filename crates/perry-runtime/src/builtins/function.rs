@@ -1,0 +1,143 @@
+//! <https://tc39.es/ecma262/#sec-function-objects>
+
+use crate::prelude::*;
+
+pub static FUNCTION: Intrinsic =
+    Intrinsic::constructor(&Native::constructor("Function", 1, from_strings), &FUNCTION_PROTOTYPE, &[]);
+
+pub static FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::prototype(
+    &FUNCTION,
+    &[
+        Member::computed("length", |cx| cx.int(0)).with_attributes(Attributes::CONFIGURABLE),
+        Member::text("name", "").with_attributes(Attributes::CONFIGURABLE),
+        Member::accessor_pair("arguments", &THROW_TYPE_ERROR),
+        Member::accessor_pair("caller", &THROW_TYPE_ERROR),
+        Member::method("apply", 2, apply),
+        Member::method("bind", 1, bind),
+        Member::method("call", 1, |cx, this, args| call_with(cx, this, args.get(0), args.skip(1))),
+        Member::method("toString", 0, function_to_string),
+        Member::computed("@@hasInstance", |cx| function::new_native(cx, &HAS_INSTANCE, &[]))
+            .with_attributes(Attributes::NONE),
+    ],
+)
+.with_class(&function::FUNCTION, |cx, prototype| {
+    function::initialise(cx, prototype, DO_NOTHING.record(), Handle::UNDEFINED)
+});
+
+static ASYNC_FUNCTION: Intrinsic =
+    Intrinsic::constructor(&Native::constructor("AsyncFunction", 1, from_strings), &ASYNC_FUNCTION_PROTOTYPE, &[])
+        .with_parent(&FUNCTION);
+
+pub static ASYNC_FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::object(&[
+    Member::intrinsic("constructor", &ASYNC_FUNCTION).with_attributes(Attributes::CONFIGURABLE),
+    Member::to_string_tag("AsyncFunction"),
+])
+.with_parent(&FUNCTION_PROTOTYPE);
+
+static DO_NOTHING: Native = Native::new("", 0, |_, _, _| Ok(Handle::UNDEFINED));
+
+pub(crate) static HAS_INSTANCE: Native = Native::new("[Symbol.hasInstance]", 1, |cx, this, args| {
+    ordinary_has_instance(cx, this, args.get(0)).map(Handle::boolean)
+});
+
+/// <https://tc39.es/ecma262/#sec-%throwtypeerror%>
+pub static THROW_TYPE_ERROR: Intrinsic = Intrinsic::function(&Native::new("", 0, restricted_property), &[]).with_class(
+    &function::FUNCTION,
+    |cx, thrower| {
+        object::ordinary::restrict(cx, thrower, object::storage::Change::Freeze);
+    },
+);
+
+fn restricted_property<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    use perry_abi::program::function_flags::{ASYNC, CONSTRUCTOR, GENERATOR, STRICT};
+    if this.has_tag(Tag::Function)
+        && function::has_flag(this, CONSTRUCTOR)
+        && !function::has_flag(this, STRICT | ASYNC | GENERATOR)
+    {
+        return Ok(Handle::NULL);
+    }
+    Err(type_error!(
+        cx,
+        "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments objects for calls to them"
+    ))
+}
+
+fn from_strings<'s>(cx: &mut Scope<'s>, _: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    Err(throw_error!(cx, Eval, "The Function constructor is not implemented"))
+}
+
+fn apply<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    if !this.is_callable() {
+        return Err(type_error!(
+            cx,
+            "Function.prototype.apply was called on {}, which is {} and not a function",
+            describe(cx, this),
+            type_name(this)
+        ));
+    }
+    if args.get(1).is_nullish() {
+        return call(cx, this, args.get(0), &[]);
+    }
+    let list = create_list_from_array_like(cx, args.get(1))?;
+    call_with(cx, this, args.get(0), Spread(list))
+}
+
+/// Each captures the target, `this`, and an array of arguments.
+static BOUND: Native = Native::new("", 0, call_bound);
+static BOUND_CONSTRUCTOR: Native = Native::constructor("", 0, call_bound);
+
+fn call_bound<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    let (target, arguments) = (args.captured(cx, 0), (Spread(args.captured(cx, 2)), args));
+    match args.new_target().to_option() {
+        None => call_with(cx, target, args.captured(cx, 1), arguments),
+        Some(new_target) => {
+            construct_with(cx, target, arguments, if new_target.is(args.callee()) { target } else { new_target })
+        }
+    }
+}
+
+/// The function that a bound one calls.
+pub fn bound_target<'s>(cx: &Scope<'s>, function: Handle) -> Option<Handle<'s>> {
+    (BOUND.is(function) || BOUND_CONSTRUCTOR.is(function))
+        .then(|| cx.load(function.field(cx, function::ENVIRONMENT), 1))
+}
+
+fn bind<'s>(cx: &mut Scope<'s>, target: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    if !target.is_callable() {
+        return Err(type_error!(cx, "Bind must be called on a function"));
+    }
+    let prototype = object::get_prototype_of(cx, target)?;
+    let arguments = array::from_args(cx, args.skip(1));
+    let native = if function::is_constructor(target) { &BOUND_CONSTRUCTOR } else { &BOUND };
+    let bound = function::new_native(cx, native, &[target, args.get(0), arguments]);
+    let mut length = 0.0;
+    if has_own_property(cx, target, name!(cx, "length"))?
+        && let Some(target_length) = get(cx, target, name!(cx, "length"))?.number_value()
+    {
+        length = (target_length.trunc() - array::length(arguments) as f64).max(0.0) + 0.0;
+    }
+    let name =
+        Some(get(cx, target, name!(cx, "name"))?).filter(|name| name.is_string()).unwrap_or(cx.root(string::empty(cx)));
+    let name = string::concat(cx, cx.root(name!(cx, "bound ")), name)?;
+    function::give_length_and_name(cx, bound, cx.number(length), name);
+    object::ordinary::set_prototype_of(cx, bound, prototype);
+    Ok(bound)
+}
+
+fn function_to_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    if !this.is_callable() {
+        return Err(type_error!(cx, "Function.prototype.toString requires that 'this' be a Function"));
+    }
+    Ok(string::from_str(cx, &source_text(this)))
+}
+
+pub fn source_text(function: Handle) -> String {
+    let record = function::record(function);
+    // SAFETY: a record's tables are static.
+    let (source, name) = unsafe { (record.source.as_slice(), record.name.as_slice()) };
+    if source.is_empty() {
+        format!("function {}() {{ [native code] }}", String::from_utf8_lossy(name))
+    } else {
+        String::from_utf8_lossy(source).into_owned()
+    }
+}
