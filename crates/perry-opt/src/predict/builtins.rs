@@ -26,6 +26,33 @@ const OBJECT_METHODS: &[&str] = &[
     "__lookupSetter__",
 ];
 
+/// The members of the classes whose instances are modelled. In a union, reading anything else finds nothing.
+fn members_of(class: &str) -> Option<&'static str> {
+    Some(match class {
+        "Array" | "TypedArray" => {
+            "at buffer byteLength byteOffset concat copyWithin entries every fill filter find findIndex findLast \
+             findLastIndex flat flatMap forEach includes index indexOf input join keys lastIndexOf length map pop push \
+             reduce reduceRight reverse set shift slice some sort splice subarray toReversed toSorted toSpliced unshift \
+             values with @@iterator"
+        }
+        "String" => {
+            "at charAt charCodeAt codePointAt concat endsWith includes indexOf isWellFormed lastIndexOf length \
+             localeCompare match matchAll normalize padEnd padStart repeat replace replaceAll search slice split \
+             startsWith substr substring toLocaleLowerCase toLocaleUpperCase toLowerCase toUpperCase toWellFormed trim \
+             trimEnd trimLeft trimRight trimStart @@iterator"
+        }
+        "Number" | "BigInt" => "toExponential toFixed toPrecision",
+        "Map" => "clear delete entries forEach get getOrInsert getOrInsertComputed has keys set size values @@iterator",
+        "Set" => {
+            "add clear delete difference entries forEach has intersection isDisjointFrom isSubsetOf isSupersetOf keys \
+             size symmetricDifference union values @@iterator"
+        }
+        "Iterator" => "drop every filter find flatMap forEach map next reduce return some take throw toArray @@iterator",
+        "Promise" => "catch finally then",
+        _ => return None,
+    })
+}
+
 pub fn is_object_method(name: &str) -> bool {
     OBJECT_METHODS.contains(&name)
 }
@@ -112,7 +139,7 @@ impl Solver<'_> {
             (_, "length" | "size" | "byteLength" | "byteOffset" | "lastIndex" | "index" | "BYTES_PER_ELEMENT") => {
                 kind::INT32
             }
-            ("Error.prototype", "message" | "stack" | "name") | ("RegExp.prototype", "source" | "flags") => {
+            ("Array.prototype", "input") | ("Error.prototype", "message" | "stack" | "name") | ("RegExp.prototype", "source" | "flags") => {
                 kind::STRING
             }
             ("process", "argv") => return self.array_of(&Guess::of(kind::STRING)),
@@ -139,7 +166,11 @@ impl Solver<'_> {
 
     /// A property that instances of a built-in class inherit.
     pub fn member(&mut self, class: &str, name: Name) -> Guess {
-        self.text_of(name).map_or_else(Guess::default, |name| self.builtin_value(&format!("{class}.prototype.{name}")))
+        let exists = |name: &String| is_object_method(name) || members_of(class).is_none_or(|all| all.split(' ').any(|member| member == name));
+        let member = self.text_of(name).filter(exists).map(|name| self.builtin_value(&format!("{class}.prototype.{name}")));
+        // The program may have added it.
+        let prototype = self.builtin(&format!("{class}.prototype"));
+        member.unwrap_or_default().or(&self.read(prototype, Slot::Value(name)))
     }
 
     /// The method of arrays with this name, if it is one that takes a callback.

@@ -188,6 +188,15 @@ impl Guess {
         }
     }
 
+    /// What a store under a computed key is likely to put in a property that is known to hold `usual`. Such stores
+    /// are mostly meant for other keys; where they do update this one, they keep to its kind.
+    pub fn as_overwriting(self, usual: &Self) -> Self {
+        match usual.is_only(kind::NULLISH) {
+            true => self,
+            false => Self { kinds: if usual.has(kind::NUMBER) { self.kinds & (kind::NUMBER | kind::UNKNOWN) } else { 0 }, products: self.products, ..Self::default() },
+        }
+    }
+
     /// After ToNumeric.
     pub fn converted(&self) -> Self {
         let mut kinds = self.kinds & (kind::NUMBER | kind::BIGINT | kind::UNKNOWN);

@@ -77,9 +77,9 @@ impl Predictions {
     /// What an object's own data property holds, including what may be stored there under another guise.
     pub fn property(&self, object: ObjectId, name: Name) -> Guess {
         let lost = self.heap.find(&Object::Lost).filter(|_| self.heap.traits[object].escaped);
-        let sources =
-            [Some((object, Slot::Value(name))), Some((object, Slot::AnyKey)), lost.map(|o| (o, Slot::Value(name)))];
-        let start = Guess::of(if self.unfinished { kind::UNKNOWN } else { 0 });
-        sources.into_iter().flatten().filter_map(|(object, slot)| self.heap.get(object, slot)).fold(start, Guess::or)
+        let named = [object].into_iter().chain(lost).filter_map(|object| self.heap.get(object, Slot::Value(name)));
+        let named = named.fold(Guess::of(if self.unfinished { kind::UNKNOWN } else { 0 }), Guess::or);
+        let computed = self.heap.get(object, Slot::AnyKey).cloned().unwrap_or_default().as_overwriting(&named);
+        named.or(&computed)
     }
 }

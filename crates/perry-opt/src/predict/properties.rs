@@ -65,7 +65,7 @@ impl Solver<'_> {
                 for &object in &operands[0].objects {
                     let loses_a_key = match &names {
                         Some(names) => names.iter().any(|&name| self.is_born_with(object, name)),
-                        None => true,
+                        None => !matches!(self.found.heap.object(object), Object::Array(..)),
                     };
                     self.found.heap.traits[object].irregular |= loses_a_key;
                 }
@@ -135,7 +135,8 @@ impl Solver<'_> {
             result.join(&self.call(&getter, &Invocation::plain(receiver.clone(), Arguments::default())));
         }
         if matches!(name, Name::Key(Key::String(_))) {
-            result.join(&self.read(object, Slot::AnyKey));
+            let computed = self.read(object, Slot::AnyKey);
+            result.join(&if is_own { computed.as_overwriting(&result) } else { computed });
         }
         if self.found.heap.traits[object].escaped {
             result.join(&self.read(self.lost, Slot::Value(name)));
@@ -204,15 +205,23 @@ impl Solver<'_> {
 
     fn get_keyed(&mut self, receiver: &Guess, key: &Guess, index: Option<u32>) -> Guess {
         let mut result = Guess::of(receiver.kinds & (kind::UNKNOWN | kind::STRING));
+        let is_indexing = self.is_indexing(receiver, key);
         for &object in &receiver.objects {
             result.join(&match self.object(object) {
                 Object::Array(..) | Object::Typed(_) => self.element(object, index),
+                _ if is_indexing => continue,
                 Object::Builtin(_) | Object::Foreign(_) => Guess::unknown(),
                 _ if key.is_mostly(kind::NUMBER) => self.read(object, Slot::AnyKey).with(kind::UNDEFINED),
                 _ => self.own_values(object).or(&self.inherited_values(object)).with(kind::UNDEFINED),
             });
         }
         result
+    }
+
+    /// Where a receiver may be an array and a key a number, the two go together, whatever else each may be.
+    fn is_indexing(&self, receiver: &Guess, key: &Guess) -> bool {
+        let is_array = |&object: &ObjectId| matches!(self.found.heap.object(object), Object::Array(..) | Object::Typed(_));
+        key.is_empty() || key.has(kind::NUMBER) && receiver.objects.iter().any(is_array)
     }
 
     pub fn own_values(&mut self, object: ObjectId) -> Guess {
@@ -251,6 +260,10 @@ impl Solver<'_> {
     fn set(&mut self, receiver: &Guess, name: Name, value: &Guess) {
         let arguments = Arguments::exactly(std::slice::from_ref(value));
         for &object in &receiver.objects {
+            if matches!(self.found.heap.object(object), Object::Array(..)) && Some(name) == self.name("length") {
+                self.found.heap.traits[object].presized &= self.program.is_library(self.function());
+                continue;
+            }
             let setters = self.setters(object, name, 0);
             match setters.is_empty() {
                 true => self.write(object, Slot::Value(name), value),
@@ -284,11 +297,12 @@ impl Solver<'_> {
     }
 
     pub fn set_any_key(&mut self, receiver: &Guess, key: &Guess, value: &Guess) {
+        let is_indexing = self.is_indexing(receiver, key);
         for &object in &receiver.objects {
             match self.found.heap.object(object) {
                 Object::Array(..) => self.store_element(object, value),
                 Object::Typed(_) => {}
-                _ if key.is_empty() => {}
+                _ if is_indexing => {}
                 _ => self.write(object, Slot::AnyKey, value),
             }
         }

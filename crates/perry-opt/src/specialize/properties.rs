@@ -47,6 +47,8 @@ struct Arm {
 struct Switch {
     arms: Vec<Arm>,
     needs_fallback: bool,
+    /// Some predicted receiver has the property, but no arm.
+    expects_fallback: bool,
 }
 
 impl Switch {
@@ -57,8 +59,15 @@ impl Switch {
         }
     }
 
-    fn is_worthwhile(&self) -> bool {
-        (1..=MAX_ARMS).contains(&self.arms.len())
+    /// With too many arms, those for the most sites stay, unless they would be a small part of the whole.
+    fn if_worthwhile(mut self) -> Option<Self> {
+        if self.arms.len() > MAX_ARMS {
+            self.arms.sort_by_key(|arm| std::cmp::Reverse(arm.receivers.objects.len()));
+            self.arms.retain(|arm| arm.receivers.objects.len() > 2);
+            self.arms.truncate(MAX_ARMS / 2);
+            (self.needs_fallback, self.expects_fallback) = (true, true);
+        }
+        Some(self).filter(|switch| !switch.arms.is_empty())
     }
 }
 
@@ -192,7 +201,7 @@ impl<'a> Specializer<'a> {
     fn plan_switch(&self, receiver: Value, key: Key, is_store: bool) -> Switch {
         let (guess, name) = (self.guess(receiver), self.world.program.key_text(key));
         let name = if matches!(key, Key::String(_)) && !is_store { &*name } else { "" };
-        let mut switch = Switch { arms: Vec::new(), needs_fallback: guess.has(!(kind::NULLISH | kind::STRING)) };
+        let mut switch = Switch { needs_fallback: guess.has(!(kind::NULLISH | kind::STRING)), ..Switch::default() };
         let mut lacking = Vec::new();
         for &id in &guess.objects {
             let plan = self.plan_of(id);
@@ -207,7 +216,7 @@ impl<'a> Specializer<'a> {
                 Resolution::Lacks(test) => {
                     lacking.push((id, test.filter(|_| plan.is_some_and(|plan| self.keeps_shape(id, plan)))))
                 }
-                Resolution::Unknown => switch.needs_fallback = true,
+                Resolution::Unknown => (switch.needs_fallback, switch.expects_fallback) = (true, true),
             }
         }
         if guess.has(kind::STRING) {
@@ -251,6 +260,7 @@ impl<'a> Specializer<'a> {
                 None => return outcomes,
             }
         }
+        self.body.blocks[self.path.block].cold |= !switch.expects_fallback;
         outcomes.extend(self.leave_generic(call, operands));
         outcomes
     }
@@ -260,7 +270,7 @@ impl<'a> Specializer<'a> {
         if let Some(value) = self.get_from_builtin(operands[0], key) {
             return Some(self.only(value));
         }
-        let switch = Some(self.plan_switch(operands[0], key, false)).filter(Switch::is_worthwhile)?;
+        let switch = self.plan_switch(operands[0], key, false).if_worthwhile()?;
         let method = |arm: &Arm| match arm.access {
             Access::Inherited(Assumption { kind: AssumptionKind::Method, function, .. }) => {
                 Some((function?, arm.receivers.clone()))
@@ -389,7 +399,7 @@ impl<'a> Specializer<'a> {
             false => self.plan_switch(operands[0], key, true),
         });
         let value = operands.get(2).copied().unwrap_or_else(|| self.int(0));
-        let switch = Some(switch).filter(Switch::is_worthwhile)?;
+        let switch = switch.if_worthwhile()?;
         Some(self.emit_switch(switch, (call, operands), |this, arm, receiver| this.write(arm.access, receiver, value)))
     }
 
@@ -430,7 +440,7 @@ impl<'a> Specializer<'a> {
     /// For `{ ...source, key: value }`. Only an exact shape proves that the property has the default attributes.
     fn plan_redefinition(&self, receiver: Value, key: Key) -> Switch {
         let guess = self.guess(receiver);
-        let mut switch = Switch { arms: Vec::new(), needs_fallback: guess.is_weak() };
+        let mut switch = Switch { needs_fallback: guess.is_weak(), ..Switch::default() };
         for &id in &guess.objects {
             let plan = self.plan_of(id).filter(|_| matches!(self.object(id), Object::Literal(..)));
             switch.needs_fallback |= !plan.is_some_and(|plan| self.keeps_shape(id, plan));
