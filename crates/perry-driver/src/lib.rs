@@ -35,6 +35,8 @@ pub struct Options {
     pub explain: bool,
     pub verify: bool,
     pub specialize: bool,
+    /// For tests: a seed for making the optimiser's predictions wrong.
+    pub mislead: Option<u64>,
 }
 
 /// What the compiler carries, to put in executables.

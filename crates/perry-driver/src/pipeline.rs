@@ -31,7 +31,7 @@ fn target(options: &Options) -> Result<Target, Failure> {
 }
 
 fn lower(options: &Options, libraries: &Libraries) -> Result<Module, Failure> {
-    let Options { verify, specialize, explain, .. } = *options;
+    let Options { verify, specialize, explain, mislead, .. } = *options;
     let focus = options.focus.as_deref();
     let graph = Graph::load(&options.entry, &graph::Options { input_type: options.input_type });
     let graph = graph.map_err(|diagnostics| Failure::Source(diagnostics.to_string()))?;
@@ -39,7 +39,7 @@ fn lower(options: &Options, libraries: &Libraries) -> Result<Module, Failure> {
     if verify {
         graph.verify().map_err(Failure::Bug)?;
     }
-    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain })
+    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain, mislead })
         .map_err(Failure::Bug)?;
     _ = std::io::stdout().write_all(image.explain().as_bytes());
     trace(options, Stage::Mir, || Ok(image.print(focus)))?;

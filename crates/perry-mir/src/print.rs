@@ -1,6 +1,6 @@
 //! MIR as text.
 
-use crate::cfg::Cfg;
+use crate::cfg::{Cfg, Loops};
 use crate::{
     Body, Constant, Convention, Edge, ExitId, FunctionId, Image, Key, Op, Place, Program, Remark, Source, Terminator,
     Value,
@@ -83,10 +83,14 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn print(&mut self) -> std::fmt::Result {
         let body = self.body;
-        for block in Cfg::new(body).order {
+        let cfg = Cfg::new(body);
+        let loops = Loops::new(&cfg);
+        for block in cfg.order {
             let data = &body.blocks[block];
             let parameters: Vec<_> = data.parameters.iter().map(|&v| format!("{v}: {:?}", body.ty(v))).collect();
-            writeln!(self.text, "{block}({}):{}", parameters.join(", "), if data.cold { " cold" } else { "" })?;
+            let marks = [(loops.depth(block) > 0, " loop"), (data.cold, " cold")]
+                .map(|(holds, mark)| if holds { mark } else { "" });
+            writeln!(self.text, "{block}({}):{}", parameters.join(", "), marks.concat())?;
             for &inst in &data.insts {
                 let node = &body.nodes[inst];
                 let (op, operands) = (self.op(&node.op), self.values(&node.operands));

@@ -28,11 +28,13 @@ pub struct Options {
     pub verify: bool,
     /// Make a remark on whatever stays generic in hot code.
     pub explain: bool,
+    /// For tests: a seed for making predictions wrong.
+    pub mislead: Option<u64>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { specialize: true, verify: false, explain: false }
+        Self { specialize: true, verify: false, explain: false, mislead: None }
     }
 }
 
@@ -56,7 +58,8 @@ pub fn optimize(mut program: Program, options: &Options) -> Result<Image, String
         program.verify()?;
     }
     let facts = Facts::new(&program);
-    let predictions = if options.specialize { predict::predict(&program, &facts) } else { Predictions::default() };
+    let mut predictions = if options.specialize { predict::predict(&program, &facts) } else { Predictions::default() };
+    options.mislead.into_iter().for_each(|seed| predictions.mislead(seed));
     let heat = HeatMap::estimate(&program, &facts, &predictions);
     let layouts = Layouts::plan(&program, &facts, &predictions);
     let world = World { program: &program, facts, predictions, heat, layouts, options: *options };

@@ -69,6 +69,9 @@ struct Compile {
     /// Generate only generic code
     #[arg(long, hide = true)]
     no_optimize: bool,
+    /// Make the optimiser's predictions wrong on purpose
+    #[arg(long, hide = true, value_name = "SEED")]
+    mislead: Option<u64>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -109,6 +112,7 @@ impl From<Compile> for Options {
             }),
             focus: arguments.focus,
             verify: arguments.verify,
+            mislead: arguments.mislead,
             specialize: !arguments.no_optimize,
         }
     }

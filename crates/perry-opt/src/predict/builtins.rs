@@ -47,7 +47,9 @@ fn members_of(class: &str) -> Option<&'static str> {
             "add clear delete difference entries forEach has intersection isDisjointFrom isSubsetOf isSupersetOf keys \
              size symmetricDifference union values @@iterator"
         }
-        "Iterator" => "drop every filter find flatMap forEach map next reduce return some take throw toArray @@iterator",
+        "Iterator" => {
+            "drop every filter find flatMap forEach map next reduce return some take throw toArray @@iterator"
+        }
         "Promise" => "catch finally then",
         _ => return None,
     })
@@ -139,9 +141,9 @@ impl Solver<'_> {
             (_, "length" | "size" | "byteLength" | "byteOffset" | "lastIndex" | "index" | "BYTES_PER_ELEMENT") => {
                 kind::INT32
             }
-            ("Array.prototype", "input") | ("Error.prototype", "message" | "stack" | "name") | ("RegExp.prototype", "source" | "flags") => {
-                kind::STRING
-            }
+            ("Array.prototype", "input")
+            | ("Error.prototype", "message" | "stack" | "name")
+            | ("RegExp.prototype", "source" | "flags") => kind::STRING,
             ("process", "argv") => return self.array_of(&Guess::of(kind::STRING)),
             _ if path.split('.').count() > MAX_PATH_PARTS || owner == "process.env" => kind::UNKNOWN,
             _ => return Guess::object(self.builtin(path.strip_prefix("globalThis.").unwrap_or(path))),
@@ -166,8 +168,11 @@ impl Solver<'_> {
 
     /// A property that instances of a built-in class inherit.
     pub fn member(&mut self, class: &str, name: Name) -> Guess {
-        let exists = |name: &String| is_object_method(name) || members_of(class).is_none_or(|all| all.split(' ').any(|member| member == name));
-        let member = self.text_of(name).filter(exists).map(|name| self.builtin_value(&format!("{class}.prototype.{name}")));
+        let exists = |name: &String| {
+            is_object_method(name) || members_of(class).is_none_or(|all| all.split(' ').any(|member| member == name))
+        };
+        let member =
+            self.text_of(name).filter(exists).map(|name| self.builtin_value(&format!("{class}.prototype.{name}")));
         // The program may have added it.
         let prototype = self.builtin(&format!("{class}.prototype"));
         member.unwrap_or_default().or(&self.read(prototype, Slot::Value(name)))

@@ -193,7 +193,11 @@ impl Guess {
     pub fn as_overwriting(self, usual: &Self) -> Self {
         match usual.is_only(kind::NULLISH) {
             true => self,
-            false => Self { kinds: if usual.has(kind::NUMBER) { self.kinds & (kind::NUMBER | kind::UNKNOWN) } else { 0 }, products: self.products, ..Self::default() },
+            false => Self {
+                kinds: if usual.has(kind::NUMBER) { self.kinds & (kind::NUMBER | kind::UNKNOWN) } else { 0 },
+                products: self.products,
+                ..Self::default()
+            },
         }
     }
 

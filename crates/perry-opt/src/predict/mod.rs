@@ -9,6 +9,7 @@ mod calls;
 mod collections;
 mod guess;
 mod heap;
+mod mislead;
 mod paths;
 mod properties;
 mod solver;

@@ -151,12 +151,14 @@ impl Specializer<'_> {
         let (this, arguments) = (operands[1], &operands[Body::HIDDEN_PARAMETERS..]);
         let undefined = self.undefined();
         let specialized = match builtin {
-            Builtin::Array if [undefined, operands[0]].contains(&operands[2]) && self.is_speculating() => match *arguments {
-                [] => Some(self.new_array(&[])),
-                [length] if self.guess(length).is_only(kind::NUMBER) => Some(self.new_array_of_length(length)),
-                _ => None,
+            Builtin::Array if [undefined, operands[0]].contains(&operands[2]) && self.is_speculating() => {
+                match *arguments {
+                    [] => Some(self.new_array(&[])),
+                    [length] if self.guess(length).is_only(kind::NUMBER) => Some(self.new_array_of_length(length)),
+                    _ => None,
+                }
+                .map(|array| self.only(array))
             }
-            .map(|array| self.only(array)),
             _ if operands[2] != undefined => None,
             Builtin::FunctionCall if self.ty(this).is(Type::CALLABLE) || !self.guess(this).is_weak() => {
                 let callee = self.guard_type(this, Type::CALLABLE);

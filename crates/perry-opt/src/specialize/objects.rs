@@ -56,7 +56,10 @@ impl Specializer<'_> {
     }
 
     fn create_this(&mut self, callee: Value, new_target: Value) -> Option<Value> {
-        if let Some(Constant::Builtin(Builtin::Map | Builtin::Set | Builtin::Array | Builtin::Promise | Builtin::Error)) = self.body.as_constant(callee) {
+        if let Some(Constant::Builtin(
+            Builtin::Map | Builtin::Set | Builtin::Array | Builtin::Promise | Builtin::Error,
+        )) = self.body.as_constant(callee)
+        {
             return Some(self.undefined());
         }
         let constructor = self.sole_function(callee)?;

@@ -1,0 +1,121 @@
+//! What the optimiser makes of small programs, and where it must hold back. Each test gives a function `f` and counts
+//! operations on the paths of its specialised body that are not cold.
+
+use std::process::Command;
+
+/// The operations of `f`, with those inside loops marked by a leading `*`.
+fn operations(declarations: &str, call: &str) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    let source = folder.path().join("case.ts");
+    // A loop in `f`'s caller makes it hot, and the filler keeps it from being inlined there.
+    let filler = "if (n < 0) { sink = ".to_owned() + &["String(n)"; 60].join(" + ") + "; }";
+    let program = format!(
+        "let sink;\n{}\nfor (let n = 0; n < 9; n++) for (let k = 0; k < 9; k++) sink = {call};",
+        declarations.replace("/**/", &filler)
+    );
+    std::fs::write(&source, program).unwrap();
+    let mut perry = Command::new(env!("CARGO_BIN_EXE_perry"));
+    perry.args(["compile", "--verify", "--backend", "cranelift", "--trace", "mir", "--focus", "f", "-o"]);
+    let output = perry.args([source.with_extension(""), source]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let text = String::from_utf8(output.stdout).unwrap();
+    let unit = text.split("\n\n").find(|unit| unit.contains("= direct of")).expect("`f` has a direct entry");
+    let (mut found, mut mark) = (Vec::new(), Some(""));
+    for line in unit.lines().skip(1) {
+        match line.split_once(" = ").filter(|_| line.starts_with(' ')) {
+            Some((_, operation)) => found.extend(mark.map(|mark| format!("{mark}{operation}"))),
+            None if line.starts_with('b') => {
+                mark = (!line.ends_with("cold")).then(|| if line.ends_with("loop") { "*" } else { "" })
+            }
+            None => {}
+        }
+    }
+    found
+}
+
+#[track_caller]
+fn check(declarations: &str, call: &str, expected: &[(&str, usize)]) {
+    let operations = operations(declarations, call);
+    for &(pattern, count) in expected {
+        let matches = |operation: &&String| {
+            operation.starts_with(pattern) || operation.trim_start_matches('*').starts_with(pattern)
+        };
+        assert_eq!(operations.iter().filter(matches).count(), count, "{pattern} in\n{}", operations.join("\n"));
+    }
+}
+
+const POINT: &str = "class P { x: number; y: number; constructor(x: number, y: number) { this.x = x; this.y = y; } }
+    const shared = new P(0.5, 1.5);";
+
+#[test]
+fn one_guard_serves_every_field() {
+    let f = format!("{POINT} function f(p: P, n: number) {{ /**/ return p.x * p.y + p.x; }}");
+    check(&f, "f(shared, n)", &[("Guard[Layout", 1), ("Load[.x", 1), ("Double[Multiply", 1), ("GetNamed", 0)]);
+}
+
+#[test]
+fn a_call_unsettles_the_layout() {
+    let f = format!("{POINT} function f(p: P, n: number) {{ /**/ const x = p.x; console.log(n); return x + p.x; }}");
+    check(&f, "f(shared, n)", &[("Guard[Layout", 2), ("Load[.x", 2)]);
+}
+
+#[test]
+fn a_store_through_another_name_unsettles_the_field() {
+    let f = format!(
+        "{POINT} function f(p: P, q: P, n: number) {{ /**/ const x = p.x + p.y; q.x = 2.5; return x + p.x + p.y; }}"
+    );
+    check(&f, "f(shared, shared, n)", &[("Load[.x", 2), ("Load[.y", 1)]);
+}
+
+#[test]
+fn objects_closures_and_iterators_that_stay_are_never_made() {
+    let f = format!(
+        "{POINT} function f(list: number[], n: number) {{
+            /**/ let sum = 0.5;
+            list.forEach((k) => {{ const [a, b] = [k, n]; sum += new P(a, b).x; }});
+            for (const k of list) sum += {{ k }}.k;
+            return sum;
+        }} const numbers = [1.5, 2];"
+    );
+    check(&f, "f(numbers, n)", &[("Allocate", 0), ("Iterator", 0), ("CreateThis", 0)]);
+}
+
+#[test]
+fn an_object_that_escapes_is_made_whole_in_one_step() {
+    let f = format!("{POINT} function f(n: number) {{ /**/ return new P(n / 2, 1.5); }}");
+    check(&f, "f(n)", &[("Allocate", 1), ("Store[", 0), ("SetShape", 0)]);
+}
+
+#[test]
+fn invariant_guards_and_loads_leave_the_loop() {
+    let f = "function f(list: number[], n: number) { /**/ let sum = 0; for (let i = 0; i < list.length; i++) sum ^= list[i]; return sum; }
+        const numbers = [1, 2];";
+    check(f, "f(numbers, n)", &[("*Guard[Layout", 0), ("*Load[", 0), ("*LoadElement", 1)]);
+}
+
+#[test]
+fn a_length_that_the_loop_changes_stays_in_it() {
+    let f = "function f(list: number[], n: number) { /**/ while (list.length > n) list.pop(); return n; } const numbers = [1, 2];";
+    check(f, "f(numbers, n)", &[("*Load[ArrayLength", 1)]);
+}
+
+#[test]
+fn ranges_remove_overflow_checks_only_where_they_prove_it() {
+    let f = "function f(n: number) { /**/ const small = n & 0xffff; return [small * 31 + 7, n * n]; }";
+    check(f, "f(n)", &[("IntMultiply[]", 1), ("IntAdd[]", 1), ("IntMultiply[^", 1)]);
+}
+
+#[test]
+fn the_sign_of_zero_is_checked_only_where_it_can_be_seen() {
+    let declare =
+        |result: &str| format!("function f(n: number) {{ /**/ const a = n << 1, b = n >> 1; return {result}; }}");
+    check(&declare("(a >> 16) * (b >> 16)"), "f(n)", &[("IntMultiply[z]", 1)]);
+    check(&declare("((a >> 16) * (b >> 16)) | 0"), "f(n)", &[("IntMultiply[]", 1)]);
+}
+
+#[test]
+fn an_annotation_is_guarded() {
+    let f =
+        "function f(text: string, n: number) { /**/ const parsed: number = JSON.parse(text); return parsed * 0.5; }";
+    check(f, "f('1', n)", &[("Guard[Type[number]]", 1), ("Double[Multiply", 1)]);
+}
