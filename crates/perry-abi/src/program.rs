@@ -144,6 +144,19 @@ pub struct Assumption {
     pub root: u32,
     pub variable: u32,
     pub kind: AssumptionKind,
+    pub subject: Subject,
+}
+
+/// Where the chain that an assumption is about starts.
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Subject {
+    /// At the root's prototype.
+    Instances,
+    /// At that prototype's prototype.
+    Super,
+    /// At the class that bound the root.
+    Constructor,
 }
 
 #[repr(u8)]
@@ -157,8 +170,12 @@ pub enum AssumptionKind {
     Setter,
     /// The chain lacks `key`, or has it as a writable data property, so assignment adds it. The variable holds `true`.
     Addable,
-    /// The chain lacks `key`. The variable holds `true`.
-    Absent,
+    /// The chain has `key` as a data property that is seldom assigned. The variable holds its value.
+    Data,
+    /// Always true. The variable holds the class if that is the subject, and otherwise the root's prototype.
+    Anchor,
+    /// The chain's second object is a closure of `record`. The variable holds it.
+    Parent,
 }
 
 /// A place in the source from which compiled code makes a call. Site 0 is no place.

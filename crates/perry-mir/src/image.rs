@@ -3,7 +3,7 @@
 use crate::program::ids;
 use crate::{Allocation, Block, Body, FunctionId, Key, Program, Value, VariableId};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use perry_abi::program::{AssumptionKind, SlotKind};
+use perry_abi::program::{AssumptionKind, SlotKind, Subject};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -138,7 +138,8 @@ pub struct ShapeInfo {
 #[derive(Clone, Copy, Debug)]
 pub struct AssumptionInfo {
     pub root: u32,
-    pub key: Key,
+    pub subject: Subject,
+    pub key: Option<Key>,
     pub kind: AssumptionKind,
     pub function: Option<FunctionId>,
     pub variable: VariableId,

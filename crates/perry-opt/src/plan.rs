@@ -207,10 +207,13 @@ impl Units {
 
     pub fn into_image(self, mut program: Program, layouts: Layouts) -> Image {
         let mut assumptions: Vec<_> = (self.assumptions.into_iter())
-            .map(|Assumption { root, key, kind, function }| {
-                let name = format!("{kind:?} {} of {root}", program.key_text(key));
+            .map(|Assumption { root, subject, key, kind, function }| {
+                let name = format!(
+                    "{kind:?} {} of {subject:?} {root}",
+                    key.map_or_else(String::new, |key| program.key_text(key))
+                );
                 let variable = program.variables.push(VariableInfo { name, open: true, hoisted: false });
-                AssumptionInfo { root, key, kind, function, variable }
+                AssumptionInfo { root, subject, key, kind, function, variable }
             })
             .collect();
         assumptions.sort_by_key(|assumption| assumption.root);

@@ -32,7 +32,8 @@ impl StringTable {
             Op::Constant(Constant::String(id)) | Op::Call { text: Some(id) } | Op::CheckInitialized(id) => Some(id),
             _ => None,
         });
-        let keys = image.layouts.iter().filter_map(|layout| layout.key).chain(image.assumptions.iter().map(|a| a.key));
+        let keys =
+            image.layouts.iter().filter_map(|layout| layout.key).chain(image.assumptions.iter().filter_map(|a| a.key));
         let keys = keys.filter_map(|key| if let Key::String(id) = key { Some(id) } else { None });
         let descriptions = image.program.private_names.values().map(|name| name.description);
         for id in in_code.chain(keys).chain(descriptions) {

@@ -65,9 +65,12 @@ pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<
                 root: assumption.root,
                 variable: assumption.variable.index() as u32,
                 kind: assumption.kind as u8,
+                subject: assumption.subject as u8,
             }
         );
-        blob.set_address(start + offset_of!(Assumption, key), statics.key(assumption.key));
+        if let Some(key) = assumption.key {
+            blob.set_address(start + offset_of!(Assumption, key), statics.key(key));
+        }
         if let Some(function) = assumption.function {
             blob.set_address(start + offset_of!(Assumption, record), statics.record(function));
         }

@@ -229,12 +229,17 @@ impl Specializer<'_> {
         self.emit_exiting(Op::Guard(Test::Intact(fuse)), &[], Type::UNKNOWN);
     }
 
-    /// Gives the assumption's variable, which for a method holds the closure.
-    pub(super) fn assume(&mut self, assumption: Assumption) -> Value {
+    /// The assumption's variable, which is `EMPTY` while it is false.
+    pub(super) fn assumed(&mut self, assumption: Assumption) -> Value {
         let variable = VariableId::new(self.world.program.variables.len() + self.assumptions.insert_full(assumption).0);
         let ty = if assumption.function.is_some() { Type::CALLABLE } else { Type::ANY };
-        let loaded = self.emit_typed(Op::LoadVariable(variable), &[], ty | Type::EMPTY);
-        let value = self.guard_type(loaded, ty);
+        self.emit_typed(Op::LoadVariable(variable), &[], ty | Type::EMPTY)
+    }
+
+    /// Guards an assumption, and gives what its variable holds, which for a method is the closure.
+    pub(super) fn assume(&mut self, assumption: Assumption) -> Value {
+        let loaded = self.assumed(assumption);
+        let value = self.guard_type(loaded, self.ty(loaded) - Type::EMPTY);
         self.closures.extend(assumption.function.map(|function| (value, function)));
         value
     }

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod calls;
+mod classes;
 mod elements;
 mod emit;
 mod explain;
@@ -21,7 +22,7 @@ use crate::facts::FunctionFacts;
 use crate::predict::{ContextId, Guess};
 use cranelift_entity::SecondaryMap;
 use indexmap::IndexSet;
-use perry_abi::program::AssumptionKind;
+use perry_abi::program::{AssumptionKind, Subject};
 use perry_mir::{
     self as mir, Block, Body, Constant, ExitId, FunctionId, InlinedId, Key, Point, Terminator, Type, Value,
 };
@@ -40,7 +41,8 @@ pub enum Entry {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Assumption {
     pub root: u32,
-    pub key: Key,
+    pub subject: Subject,
+    pub key: Option<Key>,
     pub kind: AssumptionKind,
     pub function: Option<FunctionId>,
 }

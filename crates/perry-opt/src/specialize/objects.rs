@@ -24,6 +24,7 @@ impl Specializer<'_> {
     pub(super) fn specialize_object_call(&mut self, call: Call, operands: &[Value]) -> Option<Value> {
         match call {
             Call::GetGlobal | Call::ProbeGlobal => self.global(operands[0]),
+            Call::ParentOf => self.parent_of(operands[0]),
             Call::CreateThis => self.create_this(operands[0], operands[1]),
             Call::ToObject | Call::ToReceiver => {
                 let guess = self.guess(operands[0]);

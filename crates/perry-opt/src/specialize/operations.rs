@@ -71,6 +71,7 @@ impl Specializer<'_> {
             Call::GetKeyed | Call::GetArgument => self.get_keyed(operands),
             Call::SetKeyed | Call::SetKeyedSloppy | Call::DefineKeyed => self.set_keyed(call, operands),
             Call::IteratorStep => self.step_iterator(operands),
+            Call::GetSuper => self.get_super(operands),
             Call::CloneObject => self.clone_object(operands[0]),
             Call::CallWithArray => self.call_with_array(operands),
             _ => {

@@ -8,7 +8,7 @@ use crate::generic::type_for;
 use crate::layouts::Plan;
 use crate::predict::{Guess, Name, Object, ObjectId, Slot, builtin_at, is_object_method, kind};
 use perry_abi::cell::{layout, shape};
-use perry_abi::program::AssumptionKind;
+use perry_abi::program::{AssumptionKind, Subject};
 use perry_abi::{Builtin, Fuse, RuntimeCall as Call};
 use perry_mir::{Constant, Field, FunctionId, Key, Op, Test, Type, Value};
 
@@ -104,22 +104,28 @@ impl<'a> Specializer<'a> {
             && !traits.slots.iter().any(|slot| matches!(slot, Slot::Value(_) | Slot::AnyKey | Slot::Prototype))
     }
 
-    /// The first prototype of an instance that has the key, and how. `Err` if the chain is not plain.
-    fn inherited(
+    /// An object's predicted prototype, if the program gave it one. `Err` if that is unclear.
+    pub(super) fn prototype_of(&self, object: ObjectId) -> Result<Option<ObjectId>, ()> {
+        match self.world.predictions.heap.get(object, Slot::Prototype).map(|guess| (guess.kinds, &guess.objects[..])) {
+            None => Ok(None),
+            Some((0, &[only])) if self.is_real_object(only) => Ok(Some(only)),
+            // A function is born with one `prototype`, and the program has assigned another.
+            Some((0, &[born, assigned] | &[assigned, born])) if matches!(self.object(born), Object::Prototype(_)) => {
+                Ok(Some(assigned))
+            }
+            _ => Err(()),
+        }
+    }
+
+    /// The method or accessor that a chain has for a key. `Err` if it may have anything else.
+    pub(super) fn find_member(
         &self,
-        instance: ObjectId,
+        mut holder: ObjectId,
         key: Key,
         accessor: fn(Name) -> Slot,
     ) -> Result<Option<(Slot, FunctionId)>, ()> {
         let heap = &self.world.predictions.heap;
-        let mut holder = instance;
         for _ in 0..MAX_CHAIN {
-            holder = match heap.get(holder, Slot::Prototype).map(|guess| (guess.kinds, &guess.objects[..])) {
-                None => return Ok(None),
-                // A constructor's first prototype comes before the one that the program assigns.
-                Some((0, &[only] | &[_, only])) if self.is_real_object(only) => only,
-                _ => return Err(()),
-            };
             for slot in [accessor(Name::Key(key)), Slot::Value(Name::Key(key))] {
                 if let Some(found) = heap.get(holder, slot) {
                     let mut functions = found.objects.iter().map(|&object| heap.function_of(object));
@@ -130,6 +136,8 @@ impl<'a> Specializer<'a> {
                     return first.map(|function| Some((slot, function))).ok_or(());
                 }
             }
+            let Some(next) = self.prototype_of(holder)? else { return Ok(None) };
+            holder = next;
         }
         Err(())
     }
@@ -144,8 +152,16 @@ impl<'a> Specializer<'a> {
         if is_own || matches!(key, Key::String(name) if is_object_method(&self.world.program.strings.text(name))) {
             return Resolution::Unknown;
         }
-        let assumption = |kind, function| Access::Inherited(Assumption { root: plan.first_shape, key, kind, function });
-        match self.inherited(id, key, if is_store { Slot::Setter } else { Slot::Getter }) {
+        let assumption = |kind, function| {
+            Access::Inherited(Assumption {
+                root: plan.first_shape,
+                subject: Subject::Instances,
+                key: Some(key),
+                kind,
+                function,
+            })
+        };
+        match self.find_member(id, key, if is_store { Slot::Setter } else { Slot::Getter }) {
             Ok(Some((Slot::Value(_), _))) if is_store => Resolution::Unknown,
             Ok(Some((slot, function))) => {
                 let kind = match slot {
@@ -270,6 +286,9 @@ impl<'a> Specializer<'a> {
         if let Some(value) = self.get_from_builtin(operands[0], key) {
             return Some(self.only(value));
         }
+        if let Some(outcomes) = self.get_static(operands, key) {
+            return Some(outcomes);
+        }
         let switch = self.plan_switch(operands[0], key, false).if_worthwhile()?;
         let method = |arm: &Arm| match arm.access {
             Access::Inherited(Assumption { kind: AssumptionKind::Method, function, .. }) => {
@@ -324,14 +343,7 @@ impl<'a> Specializer<'a> {
             }
             Access::StringLength => self.emit_folded(Op::StringLength, &[receiver]),
             Access::Builtin(builtin) => self.original(builtin),
-            Access::Inherited(assumption) => {
-                let closure = self.assume(assumption);
-                if let (AssumptionKind::Getter, Some(getter)) = (assumption.kind, assumption.function) {
-                    let undefined = self.undefined();
-                    return self.call_function(getter, &[closure, receiver, undefined]);
-                }
-                closure
-            }
+            Access::Inherited(assumption) => return self.read_inherited(assumption, receiver),
             Access::Absent => {
                 self.guard_fuse(Fuse::ObjectPrototype);
                 self.undefined()
@@ -339,6 +351,14 @@ impl<'a> Specializer<'a> {
             Access::Add(..) => unreachable!("a read adds nothing"),
         };
         self.only(value)
+    }
+
+    pub(super) fn read_inherited(&mut self, assumption: Assumption, receiver: Value) -> Outcomes {
+        let (closure, undefined) = (self.assume(assumption), self.undefined());
+        match (assumption.kind, assumption.function) {
+            (AssumptionKind::Getter, Some(getter)) => self.call_function(getter, &[closure, receiver, undefined]),
+            _ => self.only(closure),
+        }
     }
 
     /// The value of a built-in property, on the assumption that nobody has changed it.
@@ -425,7 +445,13 @@ impl<'a> Specializer<'a> {
             };
             let (before, (layout, shape)) = (plan.after(position).1, plan.after(position + 1));
             let needs_assumption = !is_definition && matches!(key, Key::String(_));
-            let assumption = Assumption { root: plan.first_shape, key, kind: AssumptionKind::Addable, function: None };
+            let assumption = Assumption {
+                root: plan.first_shape,
+                subject: Subject::Instances,
+                key: Some(key),
+                kind: AssumptionKind::Addable,
+                function: None,
+            };
             let access =
                 Access::Add(layouts.field(plan, position).1, layout, shape, needs_assumption.then_some(assumption));
             switch.add(Test::Shape(before, before), access, Guess::object(id));

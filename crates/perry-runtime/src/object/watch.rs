@@ -7,13 +7,18 @@ use crate::builtins::object::OBJECT_PROTOTYPE;
 use crate::prelude::*;
 use crate::shape::{self, Prototype, flags};
 use perry_abi::cell::{function as function_abi, layout};
-use perry_abi::program::{Assumption, AssumptionKind};
+use perry_abi::program::{Assumption, AssumptionKind, Subject};
 use perry_abi::{Builtin, Fuse};
 use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 /// The assumptions whose roots are bound, by the hash of their key.
 #[derive(Default)]
 pub(crate) struct Assumptions(FxHashMap<u32, Vec<&'static Assumption>>);
+
+/// The class that bound each root that has assumptions about it.
+#[derive(Default)]
+struct Classes(RefCell<FxHashMap<u32, Persistent>>);
 
 /// Makes an object, or `null`, fit to be a prototype.
 #[inline]
@@ -102,14 +107,34 @@ fn intrinsic_changed(cx: &Scope, intrinsic: &'static Intrinsic, key: Option<Key>
 
 /// Starts keeping the assumptions of a constant root that has just been bound.
 pub(crate) fn start_assumptions(cx: &Scope, root: u32) {
-    // SAFETY: the program's tables are static.
-    let all = unsafe { cx.isolate().program.assumptions.as_slice() };
-    let first = all.partition_point(|assumption| assumption.root < root);
-    for assumption in all[first..].iter().take_while(|assumption| assumption.root == root) {
+    for assumption in assumptions_of(cx, root) {
         let hash = if assumption.key == 0 { 0 } else { Key::unrooted(assumption.key).hash() };
         cx.isolate().assumptions.borrow_mut().0.entry(hash).or_default().push(assumption);
         evaluate(cx, assumption);
     }
+}
+
+fn assumptions_of(cx: &Scope, root: u32) -> impl Iterator<Item = &'static Assumption> + use<> {
+    // SAFETY: the program's tables are static.
+    let all = unsafe { cx.isolate().program.assumptions.as_slice() };
+    all[all.partition_point(|assumption| assumption.root < root)..]
+        .iter()
+        .take_while(move |assumption| assumption.root == root)
+}
+
+/// Binds a new class's constant root, so that specialised code finds its assumptions true from the start.
+pub(crate) fn class_created(cx: &mut Scope, class: Handle) -> JsResult<()> {
+    let word = function::record(class).instance_shape;
+    if word == 0 || function::create_this(&mut cx.nested(), class)?.header().shape != word {
+        return Ok(());
+    }
+    let root = perry_abi::cell::shape::index(word);
+    if assumptions_of(cx, root).any(|assumption| assumption.subject == Subject::Constructor) {
+        as_prototype(cx, class);
+        cx.isolate().state::<Classes>().0.borrow_mut().insert(root, Persistent::new(cx, class));
+        assumptions_of(cx, root).for_each(|assumption| evaluate(cx, assumption));
+    }
+    Ok(())
 }
 
 fn evaluate(cx: &Scope, assumption: &Assumption) {
@@ -119,28 +144,39 @@ fn evaluate(cx: &Scope, assumption: &Assumption) {
 /// What the assumption's variable holds while it is true.
 fn witness<'h>(cx: &'h Scope, assumption: &Assumption) -> Option<Value<'h>> {
     let key = Key::unrooted(assumption.key);
-    let mut holder = shape::from_word(cx, assumption.root << 8).known_prototype(cx);
+    let anchor = match assumption.subject {
+        Subject::Constructor => cx.isolate().state::<Classes>().0.borrow().get(&assumption.root)?.handle().get(cx),
+        _ => shape::from_word(cx, assumption.root << 8).known_prototype(cx),
+    };
+    let skips = assumption.subject == Subject::Super || assumption.kind == AssumptionKind::Parent;
+    let mut holder = if skips { shape::of(cx, anchor).known_prototype(cx) } else { anchor };
+    let is_expected =
+        |closure: &Value| closure.has_tag(Tag::Function) && std::ptr::eq(function::record(*closure), assumption.record);
+    match assumption.kind {
+        AssumptionKind::Anchor => return Some(anchor),
+        AssumptionKind::Parent => return Some(holder).filter(is_expected),
+        _ => {}
+    }
     let mut found = None;
     while !holder.is_null() && found.is_none() {
         let shape = shape::of(cx, holder);
         if shape.class.exotic.is_some() {
             return None;
         }
-        if assumption.key != 0 {
-            found = storage::find(shape, holder, key).map(|(place, attributes)| (place.read(holder), attributes));
-        }
+        found = storage::find(shape, holder, key).map(|(place, attributes)| (place.read(holder), attributes));
         holder = shape.known_prototype(cx);
     }
     let born = found.filter(|(_, attributes)| !attributes.has(Attributes::UNBORN));
     let accessor = born.filter(|(_, attributes)| attributes.is_accessor()).map(|(cell, _)| cell);
-    let closure = match assumption.kind {
-        AssumptionKind::Absent => return found.is_none().then_some(Value::boolean(true)),
+    match assumption.kind {
         AssumptionKind::Addable => {
-            return found.is_none_or(|(_, attributes)| attributes.writable()).then_some(Value::boolean(true));
+            found.is_none_or(|(_, attributes)| attributes.writable()).then_some(Value::boolean(true))
         }
-        AssumptionKind::Method => born?.0,
-        AssumptionKind::Getter => accessor?.at(GETTER),
-        AssumptionKind::Setter => accessor?.at(SETTER),
-    };
-    (closure.has_tag(Tag::Function) && std::ptr::eq(function::record(closure), assumption.record)).then_some(closure)
+        AssumptionKind::Data => born
+            .filter(|(_, attributes)| !attributes.has(Attributes::ACCESSOR.with(Attributes::VOLATILE)))
+            .map(|(value, _)| value),
+        AssumptionKind::Getter => Some(accessor?.at(GETTER)).filter(is_expected),
+        AssumptionKind::Setter => Some(accessor?.at(SETTER)).filter(is_expected),
+        _ => Some(born?.0).filter(is_expected),
+    }
 }
