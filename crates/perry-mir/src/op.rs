@@ -3,7 +3,7 @@
 use crate::{FunctionId, PrivateId, ScopeId, StringId, Type, UnitId, VariableId};
 use perry_abi::calls::coroutine::Suspension;
 use perry_abi::calls::{Kind, class};
-use perry_abi::cell::{ElementType, Header};
+use perry_abi::cell::{ElementType, Header, shape};
 use perry_abi::value::MAX_EXACT_INTEGER;
 use perry_abi::{Builtin, Effects, Fuse, RuntimeCall};
 use std::sync::Arc;
@@ -327,7 +327,9 @@ impl Test {
             Self::Int32Tag => Type::INT32,
             Self::Whole => Type::INT,
             Self::Layout(..) => Type::PLAIN_OBJECT,
-            Self::Shape(..) | Self::Builtin(_) => Type::OBJECT,
+            Self::Shape(low, _) if (shape::FUNCTION..=shape::CLASS).contains(&low) => Type::CALLABLE,
+            Self::Shape(..) => Type::PLAIN_OBJECT,
+            Self::Builtin(_) => Type::OBJECT,
             Self::Closure(_) => Type::CALLABLE,
             Self::Truthy | Self::Falsy | Self::Intact(_) => Type::UNKNOWN,
         }

@@ -40,6 +40,8 @@ pub struct FunctionFacts {
     pub block_of: SecondaryMap<Value, Option<Block>>,
     /// Blocks that only an exception leads to, or that lead only to one.
     pub cold: SecondaryMap<Block, bool>,
+    /// Blocks from which every path throws out of the function.
+    pub doomed: SecondaryMap<Block, bool>,
     /// The number of instructions outside cold blocks, not counting those that cost nothing.
     pub size: u32,
 }
@@ -126,6 +128,7 @@ impl FunctionFacts {
             loops: Loops::new(&cfg),
             liveness: Liveness::new(body, &cfg),
             cold: cold_blocks(body, &cfg),
+            doomed: doomed_blocks(body, &cfg),
             cfg,
             users: SecondaryMap::new(),
             incoming: SecondaryMap::new(),
@@ -207,6 +210,15 @@ fn relies_on(call: Call, operand: usize) -> bool {
         Call::BitAnd | Call::BitXor | Call::ShiftLeft | Call::ShiftRight | Call::ToNumeric => true,
         _ => false,
     }
+}
+
+fn doomed_blocks(body: &Body, cfg: &Cfg) -> SecondaryMap<Block, bool> {
+    let mut doomed = SecondaryMap::new();
+    for &block in cfg.order.iter().rev() {
+        let terminator = &body.blocks[block].terminator;
+        doomed[block] = !matches!(terminator, Terminator::Return(_)) && terminator.edges().iter().all(|edge| doomed[edge.block]);
+    }
+    doomed
 }
 
 pub fn cold_blocks(body: &Body, cfg: &Cfg) -> SecondaryMap<Block, bool> {

@@ -234,7 +234,6 @@ impl Eliminator<'_> {
             Some((earlier.value, earlier.block, narrower))
         })?;
         body.nodes[value].op = Op::Guard(narrower);
-        body.nodes[value].ty = Type::PLAIN_OBJECT;
         let here = std::mem::replace(&mut self.block, block);
         self.note(origin, test, value);
         self.block = here;

@@ -1,6 +1,6 @@
 //! Walking a generic body's blocks: merges, loops, exceptions and re-entry.
 
-use super::{Outcomes, Path, Specializer};
+use super::{Frame, Outcomes, Path, Specializer};
 use crate::passes::fold;
 use crate::predict::Guess;
 use perry_mir::{self as mir, Block, Body, Constant, Edge, Node, Op, Point, Source, Terminator, Test, Type, Value};
@@ -328,10 +328,12 @@ impl Specializer<'_> {
     /// Whether a block is better left to generic code than compiled.
     fn is_unexpected(&self, block: Block) -> bool {
         let (frame, contexts) = (self.frame(), &self.world.predictions.contexts);
-        let data = &frame.generic.blocks[block];
         // After an exit, a handler in this body would stay generic for the rest of the call.
-        let throws_out = matches!(data.terminator, Terminator::Unreachable)
-            && self.frames.iter().all(|frame| frame.landing.is_none());
+        let rethrows = |outer: &Frame| match &outer.generic.blocks[outer.point.block].terminator {
+            Terminator::Catch { thrown, .. } if outer.landing.is_some() => outer.facts.doomed[thrown.block],
+            _ => true,
+        };
+        let throws_out = frame.facts.doomed[block] && self.frames.iter().all(rethrows);
         self.is_speculating() && (throws_out || !frame.contexts.iter().any(|&context| contexts[context].reaches(block)))
     }
 
