@@ -3,7 +3,7 @@
 //! V8 follows fdlibm. The `libm` crate descends from it, and supplies the functions that it has left as they were. For
 //! the others, the order of operations here is fdlibm's, because any other rounds differently now and then.
 
-pub use libm::{acos, asin, atan, atan2, exp, expm1, log2, tan};
+pub use libm::{acos, asin, atan, atan2, exp, expm1, log2, scalbn, tan};
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, LN_2, LOG10_E};
 use std::sync::LazyLock;
 

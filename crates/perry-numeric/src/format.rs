@@ -156,3 +156,16 @@ pub fn in_radix(value: f64, radix: u32) -> Vec<u8> {
     text.extend((!places.is_empty()).then_some(b'.').into_iter().chain(places.into_iter().map(digit)));
     text
 }
+
+/// Rounds decimal text, which may have an exponent. Gives digits alone: at least one, and then `places` more.
+pub fn round_decimal(text: &str, places: usize) -> Vec<u8> {
+    let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
+    let point = mantissa.find('.').unwrap_or(mantissa.len()) as isize + exponent.parse().unwrap_or(0);
+    let mut digits = vec![b'0'; (1 - point).max(0) as usize];
+    digits.extend(mantissa.bytes().filter(u8::is_ascii_digit));
+    digits.resize(point.max(1) as usize + places + 1, b'0');
+    if round_off(&mut digits) {
+        digits.insert(0, b'1');
+    }
+    digits
+}
