@@ -1,9 +1,9 @@
 //! <https://tc39.es/ecma262/#sec-array-iterator-objects>
 
+use super::binary::view;
 use super::iterator::ITERATOR_PROTOTYPE;
 use crate::prelude::*;
 use perry_abi::Fuse;
-use perry_abi::cell::typed_array;
 
 /// `undefined` once the iterator has finished.
 pub const ITERATED: usize = FIRST_FIELD;
@@ -56,7 +56,7 @@ fn step<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>
     let Some(object) = cx.load(iterator, ITERATED).to_option() else { return Ok(None) };
     let index = iterator.word(INDEX);
     let length = if object.has_tag(Tag::TypedArray) {
-        object.word(word_at(typed_array::LENGTH))
+        view::require_in_bounds(cx, object, "Array Iterator.prototype.next")? as u64
     } else {
         length_of_array_like(cx, object)?
     };

@@ -48,7 +48,12 @@ const fn error_class(prototype: &'static Intrinsic) -> Class {
 pub static ERROR: Intrinsic = Intrinsic::constructor(
     &Native::constructor("Error", 1, |cx, _, args| construct_error(cx, ErrorKind::Plain, args)),
     &ERROR_PROTOTYPE,
-    &[Member::method("isError", 1, |_, _, args| Ok(Handle::boolean(args.get(0).has_tag(Tag::Error))))],
+    &[
+        Member::method("captureStackTrace", 2, stack_trace::capture_stack_trace),
+        Member::method("isError", 1, |_, _, args| Ok(Handle::boolean(args.get(0).has_tag(Tag::Error)))),
+        Member::number("stackTraceLimit", 10.0).with_attributes(Attributes::DEFAULT),
+        Member::computed("prepareStackTrace", stack_trace::default_preparer),
+    ],
 );
 
 pub static ERROR_PROTOTYPE: Intrinsic = Intrinsic::prototype(

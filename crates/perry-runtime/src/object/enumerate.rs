@@ -56,7 +56,7 @@ pub(crate) fn named_count(cx: &Scope, object: Handle) -> usize {
 }
 
 /// The enumerable string keys of a simple object, as an array that others may share.
-fn simple_keys<'s>(cx: &mut Scope<'s>, object: Handle, shape: &Shape) -> Handle<'s> {
+pub(crate) fn simple_keys<'s>(cx: &mut Scope<'s>, object: Handle, shape: &Shape) -> Handle<'s> {
     if let Some(keys) = shape.key_array(cx) {
         return cx.root(keys);
     }

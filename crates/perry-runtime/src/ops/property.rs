@@ -34,6 +34,7 @@ pub(crate) fn try_get_element<'h>(cx: &'h Scope, target: Value<'h>, index: u32) 
             Some((value, attributes)) => (!attributes.is_accessor()).then_some(value),
             None => inherits_no_elements(cx, target).then_some(Value::UNDEFINED),
         },
+        Tag::TypedArray => crate::builtins::binary::typed_array::try_get(target, index as usize),
         Tag::String => {
             let text = string::try_text(target).filter(|text| (index as usize) < text.len())?;
             Some(string::character(cx, text.unit(index as usize).try_into().ok()?))
@@ -110,6 +111,7 @@ pub(crate) fn try_set_element(cx: &Scope, target: Value, index: u32, value: Valu
             fits
         }
         Some(Tag::Array) => elements::try_write(cx, target, index, value, || false),
+        Some(Tag::TypedArray) => crate::builtins::binary::typed_array::try_set(target, index as usize, value),
         Some(Tag::Object) => elements::try_write(cx, target, index, value, || {
             !shape::of(cx, target).has(flags::NOT_EXTENSIBLE | flags::WATCHED) && inherits_no_elements(cx, target)
         }),

@@ -35,6 +35,12 @@ impl StringBuilder {
         self.overflowed
     }
 
+    /// Empties it, and makes it Latin-1 again.
+    pub fn clear(&mut self) {
+        self.narrow.clear();
+        (self.wide, self.overflowed) = (None, false);
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.narrow.truncate(length);
         self.wide.iter_mut().for_each(|wide| wide.truncate(length));

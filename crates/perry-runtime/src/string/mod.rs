@@ -171,7 +171,7 @@ fn allocate<'s>(cx: &mut Scope<'s>, length: usize, wide: bool) -> Handle<'s> {
 /// # Safety
 /// `to` must have room for the bytes, and not overlap them.
 #[inline(always)]
-unsafe fn copy_bytes(from: &[u8], to: *mut u8) {
+pub(crate) unsafe fn copy_bytes(from: &[u8], to: *mut u8) {
     let count = from.len();
     // SAFETY: each range below lies within `count` bytes.
     let copy =

@@ -1,0 +1,136 @@
+//! JSON text under construction. It is kept as bytes, with a note of each unit that does not fit one.
+
+use super::{is_plain, plain_length};
+use crate::prelude::*;
+use crate::string::NumberText;
+use perry_abi::string::MAX_LENGTH;
+
+#[derive(Default)]
+pub(super) struct Writer {
+    bytes: Vec<u8>,
+    wide: Vec<(u32, u16)>,
+}
+
+impl Writer {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
+    pub fn is_too_long(&self) -> bool {
+        self.len() > MAX_LENGTH as usize
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.bytes.truncate(length);
+        while self.wide.pop_if(|last| last.0 as usize >= length).is_some() {}
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.bytes.capacity() + self.wide.capacity()
+    }
+
+    #[inline(always)]
+    pub fn byte(&mut self, byte: u8) {
+        self.bytes.push(byte);
+    }
+
+    #[inline(always)]
+    pub fn bytes(&mut self, bytes: &[u8]) {
+        self.bytes.reserve(bytes.len());
+        // SAFETY: the room has been reserved, and is filled before it is counted.
+        unsafe {
+            string::copy_bytes(bytes, self.bytes.as_mut_ptr().add(self.bytes.len()));
+            self.bytes.set_len(self.bytes.len() + bytes.len());
+        }
+    }
+
+    fn unit(&mut self, unit: u16) {
+        if unit > 0xFF {
+            self.wide.push((self.len() as u32, unit));
+        }
+        self.byte(unit as u8);
+    }
+
+    pub fn text(&mut self, text: Text) {
+        match text {
+            Text::Latin1(bytes) => self.bytes(bytes),
+            Text::Utf16(units) => units.iter().for_each(|&unit| self.unit(unit)),
+        }
+    }
+
+    #[inline]
+    pub fn number(&mut self, number: Value) {
+        match (number.int_value(), number.number_value()) {
+            (Some(int), _) => self.bytes(NumberText::integer(int.into()).as_bytes()),
+            (_, Some(double)) if double.is_finite() => self.bytes(NumberText::new(double).as_bytes()),
+            _ => self.bytes(b"null"),
+        }
+    }
+
+    /// <https://tc39.es/ecma262/#sec-quotejsonstring>
+    #[inline(always)]
+    pub fn quoted(&mut self, text: Text) {
+        self.byte(b'"');
+        match text {
+            Text::Latin1(bytes) if is_all_plain(bytes) => self.bytes(bytes),
+            _ => self.escaped(text),
+        }
+        self.byte(b'"');
+    }
+
+    #[inline(never)]
+    fn escaped(&mut self, text: Text) {
+        let Text::Latin1(mut bytes) = text else {
+            for decoded in char::decode_utf16(text.units()) {
+                match decoded {
+                    Ok(character @ ..'\u{100}') if !is_plain(character as u16) => self.escape(character as u16),
+                    Ok(character) => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.unit(unit)),
+                    Err(lone) => self.escape(lone.unpaired_surrogate()),
+                }
+            }
+            return;
+        };
+        while let (plain, [special, rest @ ..]) = bytes.split_at(plain_length(bytes)) {
+            self.bytes(plain);
+            self.escape((*special).into());
+            bytes = rest;
+        }
+        self.bytes(bytes);
+    }
+
+    fn escape(&mut self, unit: u16) {
+        self.byte(b'\\');
+        match unit {
+            0x22 | 0x5C => self.byte(unit as u8),
+            0x8..=0xA | 0xC | 0xD => self.byte(b"btnvfr"[usize::from(unit) - 8]),
+            _ => {
+                self.byte(b'u');
+                perry_numeric::format::push_integer(&mut self.bytes, unit.into(), 16, 4);
+            }
+        }
+    }
+
+    pub fn finish<'s>(&self, cx: &mut Scope<'s>) -> JsResult<Handle<'s>> {
+        string::check_length(cx, self.len())?;
+        if self.wide.is_empty() {
+            return Ok(string::from_text(cx, Text::Latin1(&self.bytes)));
+        }
+        string::new_utf16(cx, self.len(), |_, units| {
+            units.iter_mut().zip(&self.bytes).for_each(|(to, &from)| *to = from.into());
+            self.wide.iter().for_each(|&(index, unit)| units[index as usize] = unit);
+        })
+    }
+}
+
+/// Overlapping reads cover a short text, or the end of a long one, without a loop.
+#[inline(always)]
+fn is_all_plain(bytes: &[u8]) -> bool {
+    let last = match (bytes.last_chunk::<8>(), bytes.first_chunk::<4>().zip(bytes.last_chunk::<4>()), bytes) {
+        (Some(last), ..) => *last,
+        (_, Some((&[a, b, c, d], &[e, f, g, h])), _) => [a, b, c, d, e, f, g, h],
+        _ => return bytes.iter().all(|&byte| is_plain(byte.into())),
+    };
+    let whole = &bytes[..(bytes.len() - 1) & !7];
+    plain_length(&last) == 8 && plain_length(whole) == whole.len()
+}

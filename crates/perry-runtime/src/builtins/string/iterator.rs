@@ -1,0 +1,33 @@
+//! <https://tc39.es/ecma262/#sec-string-iterator-objects>
+
+use super::{code_point, this_text};
+use crate::builtins::iterator::ITERATOR_PROTOTYPE;
+use crate::prelude::*;
+
+const TEXT: usize = FIRST_FIELD;
+/// Raw.
+const POSITION: usize = FIRST_FIELD + 1;
+
+static CLASS: Class = Class::new(Tag::StringIterator, 2, &PROTOTYPE).with_stepper(step);
+static PROTOTYPE: Intrinsic =
+    Intrinsic::object(&[Member::iterator_next(&CLASS), Member::to_string_tag("String Iterator")])
+        .with_parent(&ITERATOR_PROTOTYPE);
+
+pub(super) fn create<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    let (text, iterator) = (this_text(cx, this, "[Symbol.iterator]")?, CLASS.create(cx));
+    iterator.set_field(cx, TEXT, text);
+    Ok(iterator)
+}
+
+fn step<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>> {
+    let (text, position) = (string::flat_text(iterator.field(cx, TEXT)), iterator.word(POSITION) as usize);
+    if position == text.len() {
+        return Ok(None);
+    }
+    let (point, length) = code_point(text, position);
+    iterator.set_word(POSITION, (position + length) as u64);
+    Ok(Some(match u8::try_from(point) {
+        Ok(byte) => cx.root(string::character(cx, byte)),
+        Err(_) => string::substring(cx, cx.load(iterator, TEXT), position..position + length),
+    }))
+}
