@@ -173,6 +173,10 @@ impl Heap {
         unsafe { std::slice::from_raw_parts_mut(self.head.as_ptr().cast::<u8>().add(isolate::CARDS as usize), count) }
     }
 
+    pub fn set_variable_count(&mut self, count: usize) {
+        self.variable_count = count;
+    }
+
     pub fn stack_base(&self) -> usize {
         self.stack.base()
     }

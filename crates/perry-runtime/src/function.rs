@@ -260,16 +260,10 @@ pub(crate) fn create_this<'s>(cx: &mut Scope<'s>, new_target: Handle) -> JsResul
     Ok(cx.allocate(shape.header(), shape.words()))
 }
 
-/// Enters a function that is known to be callable. `write` stores `count` arguments from the address it is given.
+/// Enters a function that is known to be callable, as generated code would.
 #[inline(always)]
-fn enter<'s>(
-    cx: &mut Scope<'s>,
-    function: Handle,
-    this: Handle,
-    new_target: Handle,
-    count: usize,
-    write: impl FnOnce(&Scope, *mut u64),
-) -> JsResult<Handle<'s>> {
+pub(crate) fn enter_with<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, new_target: Handle, arguments: impl Arguments) -> JsResult<Handle<'s>> {
+    let count = arguments.count();
     if count > MAX_ARGUMENTS || cx.isolate().stacks_are_full(cx.top().wrapping_add(count)) {
         return Err(error::stack_overflow(cx));
     }
@@ -277,7 +271,7 @@ fn enter<'s>(
     // SAFETY: the frame is reserved and filled in as the calling convention says, and the result is rooted at once.
     unsafe {
         frame.cast::<[u64; 2]>().write([function.bits(), this.bits()]);
-        write(cx, frame.add(2));
+        arguments.write(cx, frame.add(2));
         let isolate = std::ptr::from_ref(cx.isolate()).cast_mut().cast();
         cx.accept((record(function).entry)(isolate, frame, count as u64, new_target.bits()))
     }
@@ -367,8 +361,7 @@ pub fn call_with<'s>(
     arguments: impl Arguments,
 ) -> JsResult<Handle<'s>> {
     require_callable(cx, function)?;
-    // SAFETY: `enter` reserves as many slots as it is told to.
-    enter(cx, function, this, Handle::UNDEFINED, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })
+    enter_with(cx, function, this, Handle::UNDEFINED, arguments)
 }
 
 /// <https://tc39.es/ecma262/#sec-construct>

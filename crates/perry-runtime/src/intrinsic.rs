@@ -200,6 +200,7 @@ pub(crate) fn keep_instance<'s>(cx: &Scope, description: usize, value: Handle) -
 #[derive(Clone, Copy)]
 enum Source {
     Method(NativeFn, u16, Option<&'static Class>),
+    Native(&'static Native),
     Accessor(Option<NativeFn>, Option<NativeFn>),
     Intrinsic(&'static Intrinsic),
     Library(LibraryFunction),
@@ -230,6 +231,11 @@ impl Member {
 
     pub const fn method(name: &'static str, length: u16, function: NativeFn) -> Self {
         Self::new(name, Source::Method(function, length, None), Attributes::HIDDEN)
+    }
+
+    /// A method that the runtime recognises with [`Native::is`].
+    pub const fn native(native: &'static Native, name: &'static str) -> Self {
+        Self::new(name, Source::Native(native), Attributes::HIDDEN)
     }
 
     /// The `next` of a class that has a stepper.
@@ -326,6 +332,7 @@ impl Member {
                 let function = function.get(cx);
                 OwnProperty::accessor(cx, function, function, self.attributes).value
             }
+            (Source::Native(native), _) => function::new_native(cx, native, &[]),
             (Source::Library(library), _) => function::new_library(cx, library),
             (Source::Number(number), _) => cx.number(number),
             (Source::Computed(compute), _) => compute(cx),

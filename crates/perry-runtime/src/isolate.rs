@@ -43,6 +43,7 @@ pub struct Isolate {
     /// `Promise`, or its prototype, has been changed in a way that the fast paths would not honour.
     pub(crate) promise_is_patched: Cell<bool>,
     pub program: &'static Program,
+    counts: Cell<(u32, u32)>,
     pub(crate) host: &'static Host,
     heap: UnsafeCell<Heap>,
     pub(crate) persistents: Persistents,
@@ -81,6 +82,7 @@ impl Isolate {
                 random: Cell::new([0; 2]),
                 promise_is_patched: Cell::new(false),
                 program,
+                counts: Cell::new((program.variable_count as u32, program.cache_count as u32)),
                 host,
                 heap: UnsafeCell::new(heap),
                 persistents: Persistents::new(),
@@ -208,15 +210,27 @@ impl Isolate {
         std::ptr::from_ref(self) as usize + offset
     }
 
+    /// How many module variables and inline caches are in use.
+    pub fn counts(&self) -> (u32, u32) {
+        self.counts.get()
+    }
+
+    /// Takes more of each into use, for code that is compiled while the program runs.
+    pub fn raise_counts(&self, variables: u32, caches: u32) {
+        assert!(variables <= abi::MAX_VARIABLES && caches <= abi::MAX_CACHES, "too much code has been compiled");
+        self.counts.set((variables, caches));
+        self.with_heap(|heap| heap.set_variable_count(variables as usize));
+    }
+
     /// A module variable.
     pub fn variable(&self, index: u32) -> Handle<'_> {
-        assert!((index as u64) < self.program.variable_count);
+        assert!(index < self.counts().0);
         // SAFETY: the program's variables are roots.
         unsafe { Handle::from_slot(self.address(abi::VARIABLES as usize + index as usize * 8) as *mut u64) }
     }
 
     pub fn set_variable(&self, index: u32, value: impl Peek) {
-        assert!((index as u64) < self.program.variable_count);
+        assert!(index < self.counts().0);
         // SAFETY: the variable and its card are in the isolate's mapping.
         unsafe {
             *(self.address(abi::VARIABLES as usize + index as usize * 8) as *mut u64) = value.bits();

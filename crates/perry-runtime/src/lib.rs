@@ -34,6 +34,7 @@
 pub mod array;
 pub mod bigint;
 pub mod builtins;
+mod calls;
 pub mod error;
 pub mod function;
 pub mod intrinsic;

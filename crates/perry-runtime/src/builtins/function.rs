@@ -96,9 +96,14 @@ fn call_bound<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult
     }
 }
 
+#[inline]
+pub fn is_bound(function: impl Peek) -> bool {
+    BOUND.is(function) || BOUND_CONSTRUCTOR.is(function)
+}
+
 /// The function that a bound one calls.
 pub fn bound_target<'s>(cx: &Scope<'s>, function: Handle) -> Option<Handle<'s>> {
-    (BOUND.is(function) || BOUND_CONSTRUCTOR.is(function))
+    is_bound(function)
         .then(|| cx.load(function.field(cx, function::ENVIRONMENT), 1))
 }
 

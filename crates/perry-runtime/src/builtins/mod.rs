@@ -6,6 +6,7 @@ pub mod bigint;
 pub mod binary;
 pub mod boolean;
 pub mod date;
+pub mod collection;
 pub mod error;
 pub mod function;
 pub mod generator;
@@ -16,6 +17,7 @@ pub mod math;
 pub mod number;
 pub mod object;
 pub mod primitive;
+pub mod promise;
 pub mod proxy;
 pub mod regexp;
 pub mod stack_trace;
@@ -38,6 +40,13 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::computed("undefined", |_| Handle::UNDEFINED).with_attributes(Attributes::NONE),
     Member::intrinsic("Boolean", &boolean::BOOLEAN),
     Member::intrinsic("Symbol", &symbol::SYMBOL),
+    Member::intrinsic("Promise", &promise::PROMISE),
+    Member::intrinsic("Map", &collection::MAP),
+    Member::intrinsic("Set", &collection::SET),
+    Member::intrinsic("WeakMap", &collection::WEAK_MAP),
+    Member::intrinsic("WeakSet", &collection::WEAK_SET),
+    Member::intrinsic("WeakRef", &collection::WEAK_REF),
+    Member::intrinsic("FinalizationRegistry", &collection::FINALIZATION_REGISTRY),
     Member::intrinsic("AggregateError", &error::AGGREGATE_ERROR),
     Member::intrinsic("Error", &error::ERROR),
     Member::intrinsic("EvalError", &error::EVAL_ERROR),

@@ -196,7 +196,7 @@ impl Caches {
         let sites = unsafe {
             std::slice::from_raw_parts_mut(
                 isolate.address(abi::CACHES as usize) as *mut InlineCache,
-                isolate.program.cache_count as usize,
+                isolate.counts().1 as usize,
             )
         };
         // Reading first leaves the pages of unused sites uncommitted.
@@ -230,9 +230,11 @@ impl Site {
         self.own_offset.set(word as u32 * 8);
     }
 
-    /// Holds a value for a shape until a watched property with this key changes.
+    /// Holds a value for a shape until a watched property with this key changes. A site always has the same key.
     pub(crate) fn set_other(&self, cx: &Scope, shape: u32, key: Key, value: impl Peek) {
-        cx.isolate().caches.depend(key, self.other_shape.as_ptr().cast());
+        if self.other_shape.get() == 0 {
+            cx.isolate().caches.depend(key, self.other_shape.as_ptr().cast());
+        }
         self.other_shape.set(shape);
         // SAFETY: the site lasts as long as the isolate, and a major collection clears the shape that guards the value.
         unsafe { cx.isolate().store_outside(self.payload.as_ptr(), value.bits()) };
@@ -647,4 +649,10 @@ fn cache_addition(
         site.other_offset.set(word as u32 * 8);
         site.payload.set(after.header().to_bits());
     }
+}
+
+/// Whether a cell is known to inherit a data property whose value passes a test.
+pub(crate) fn is_inherited(cx: &Scope, cell: Value, key: Key, test: impl FnOnce(Value) -> bool) -> bool {
+    let entry = cx.isolate().caches.find(LOADS, cell.header().shape, key.bits());
+    entry.is_some_and(|entry| entry.handler.get() == Handler::Inherited && test(entry.payload(cx)))
 }

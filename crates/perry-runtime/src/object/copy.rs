@@ -17,7 +17,7 @@ fn allocate_blank<'s>(cx: &mut Scope<'s>, words: usize) -> Handle<'s> {
 
 /// A plain object in the shape that `choose` gives, with each inline slot as `value` gives it.
 #[inline]
-fn build<'s>(
+pub(crate) fn build<'s>(
     cx: &mut Scope<'s>,
     choose: impl Fn(&Scope<'s>) -> &'s Shape,
     value: impl for<'h> Fn(&'h Scope, usize) -> Value<'h>,

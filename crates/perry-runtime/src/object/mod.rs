@@ -12,7 +12,7 @@ pub(crate) mod watch;
 
 pub use class::{Class, Exotic, FIRST_FIELD, Stepper};
 pub use copy::{Template, copy_data_properties, from_properties};
-pub(crate) use copy::{assign_plain, clone, clone_without};
+pub(crate) use copy::{assign_plain, build, clone, clone_without};
 pub use descriptor::{Attributes, Descriptor, OwnProperty};
 pub use enumerate::{enumerable_own_keys, for_each_plain_property};
 pub use storage::identity_hash;

@@ -350,6 +350,13 @@ pub(crate) fn hash(string: Value) -> u32 {
     if known != 0 { known } else { compute_hash(string) }
 }
 
+/// The hash of a string, unless it is a rope.
+#[inline(always)]
+pub(crate) fn try_hash(string: Value) -> Option<u32> {
+    let known = (string.word(1) >> 32) as u32;
+    if known != 0 { Some(known) } else { (!has_form(string, form::ROPE)).then(|| compute_hash(string)) }
+}
+
 #[inline(never)]
 fn compute_hash(string: Value) -> u32 {
     let hash = flat_text(string).hash();

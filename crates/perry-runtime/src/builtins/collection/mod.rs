@@ -1,0 +1,322 @@
+//! <https://tc39.es/ecma262/#sec-keyed-collections>: what Map and Set share. A Map's entries are two words wide, and a
+//! Set's one. Neither has a table until its first entry.
+
+mod finalization;
+mod map;
+mod set;
+mod weak;
+
+pub use finalization::{FINALIZATION_REGISTRY, WEAK_REF, clear_kept_objects, run_finalizers, weak_ref_target};
+pub use map::{MAP, MAP_CLASS};
+pub use set::{SET, SET_CLASS};
+pub use weak::{WEAK_MAP, WEAK_SET};
+
+pub(crate) use map::group_by;
+
+use super::array_iterator::IterationKind;
+use crate::memory::table::{Table, hash_bits, stored_hash};
+use crate::object::storage::identity_hash_if_any;
+use crate::prelude::*;
+use perry_abi::cell::collection as abi;
+
+const SIZE: usize = word_at(abi::SIZE);
+const TABLE: usize = SIZE + 1;
+const MAX_SIZE: usize = 1 << 26;
+
+// The words of an iterator.
+/// `undefined` once the iterator has finished.
+const ITERATED: usize = FIRST_FIELD;
+/// The table that the position counts in, which may since have been replaced; or `EMPTY` before the first step.
+const SEEN_TABLE: usize = FIRST_FIELD + 1;
+const POSITION: usize = FIRST_FIELD + 2;
+const KIND: usize = FIRST_FIELD + 3;
+
+/// The number of entries of a Map or a Set.
+#[inline]
+pub fn size(collection: impl Peek) -> usize {
+    collection.word(SIZE) as usize
+}
+
+#[inline(always)]
+fn is_map(collection: impl Peek) -> bool {
+    collection.header().tag == Tag::Map
+}
+
+#[inline(always)]
+fn table<const WIDTH: usize>(collection: Value<'_>) -> Option<Table<'_, WIDTH>> {
+    Some(collection.at(TABLE)).filter(|table| !table.is_empty()).map(Table)
+}
+
+/// A key in the one form that equal keys share, but that strings and BigInts must be compared by content.
+#[derive(Clone, Copy)]
+struct Probe<'h> {
+    key: Value<'h>,
+    hash: u32,
+}
+
+impl<'h> Probe<'h> {
+    /// `None` for a rope. An object without an identity hash is in no table, so any hash will do to look for it.
+    #[inline(always)]
+    fn new(key: Value<'h>) -> Option<Self> {
+        if !key.is_cell() {
+            let is_double = key.is_number() && key.int_value().is_none();
+            let key = if is_double { Value::number(key.number_value()? + 0.0) } else { key };
+            return Some(Self { key, hash: hash_bits(key.bits()) });
+        }
+        let hash = match key.header().tag {
+            Tag::String => string::try_hash(key)?,
+            tag if tag >= Tag::FIRST_OBJECT => identity_hash_if_any(key).unwrap_or(0),
+            _ => stored_hash(key),
+        };
+        Some(Self { key, hash })
+    }
+
+    #[inline(always)]
+    fn matches(self, other: Value) -> bool {
+        self.key == other || have_same_content(self.key, other)
+    }
+
+    #[inline(always)]
+    fn find<const WIDTH: usize>(self, collection: Value<'h>) -> Option<(Table<'h, WIDTH>, usize)> {
+        let table = table(collection)?;
+        Some((table, table.find(self.hash, |other| self.matches(other))?))
+    }
+}
+
+#[inline(never)]
+fn have_same_content(left: Value, right: Value) -> bool {
+    left.is_cell() && is_strictly_equal(left, right)
+}
+
+#[inline(always)]
+pub(crate) fn try_get<'h>(map: Value<'h>, key: Value<'h>) -> Option<Value<'h>> {
+    Some(Probe::new(key)?.find::<2>(map).map_or(Value::UNDEFINED, |(table, entry)| table.0.at(entry + 1)))
+}
+
+#[inline(always)]
+pub(crate) fn try_has(collection: Value, key: Value) -> Option<bool> {
+    let probe = Probe::new(key)?;
+    Some(if is_map(collection) { probe.find::<2>(collection).is_some() } else { probe.find::<1>(collection).is_some() })
+}
+
+/// Adds or replaces an entry, if its key is no rope and there is room.
+#[inline(always)]
+pub(crate) fn try_insert<'h, const WIDTH: usize>(cx: &Scope, collection: Value<'h>, mut entry: [Value<'h>; WIDTH]) -> Option<()> {
+    let mut probe = Probe::new(entry[0])?;
+    if let Some((table, found)) = probe.find::<WIDTH>(collection) {
+        entry.get(1).inspect(|&&value| table.0.set_field(cx, found + 1, value));
+        return Some(());
+    }
+    let table = table::<WIDTH>(collection).filter(|table| !table.is_full())?;
+    if probe.hash == 0 && probe.key.is_object() {
+        probe.hash = object::identity_hash(cx, probe.key);
+    }
+    entry[0] = probe.key;
+    table.append(cx, probe.hash, entry);
+    collection.set_word(SIZE, table.len() as u64);
+    Some(())
+}
+
+#[inline(always)]
+pub(crate) fn try_delete(collection: Value, key: Value) -> Option<bool> {
+    #[inline(always)]
+    fn remove<const WIDTH: usize>(collection: Value, probe: Probe) -> Option<bool> {
+        let Some(table) = table::<WIDTH>(collection) else { return Some(false) };
+        let was_present = (!table.is_wasteful()).then(|| table.remove(probe.hash, |other| probe.matches(other)))?;
+        collection.set_word(SIZE, table.len() as u64);
+        Some(was_present)
+    }
+    let probe = Probe::new(key)?;
+    if is_map(collection) { remove::<2>(collection, probe) } else { remove::<1>(collection, probe) }
+}
+
+#[inline]
+fn flatten_key(cx: &mut Scope, key: Handle) {
+    if key.is_string() {
+        string::flatten(cx, key);
+    }
+}
+
+/// Replaces the table with one that has room, and none to waste.
+fn rebuild<const WIDTH: usize>(cx: &mut Scope, collection: Handle) {
+    let cx = &mut *cx.nested();
+    let old = cx.load(collection, TABLE);
+    let new = if old.is_empty() { Table::<WIDTH>::allocate(cx, 0) } else { Table::<WIDTH>::rebuild(cx, old) };
+    table::<WIDTH>(collection.get(cx)).inspect(|table| table.retire(cx, new, false));
+    collection.set_field(cx, TABLE, new);
+}
+
+fn insert<const WIDTH: usize>(cx: &mut Scope, collection: Handle, entry: [Handle; WIDTH]) -> JsResult<()> {
+    flatten_key(cx, entry[0]);
+    while try_insert(cx, collection.get(cx), entry.map(|part| part.get(cx))).is_none() {
+        if size(collection) >= MAX_SIZE {
+            return Err(range_error!(cx, "{} maximum size exceeded", if WIDTH == 2 { "Map" } else { "Set" }));
+        }
+        rebuild::<WIDTH>(cx, collection);
+    }
+    Ok(())
+}
+
+pub fn map_get<'s>(cx: &mut Scope<'s>, map: Handle, key: Handle) -> Handle<'s> {
+    flatten_key(cx, key);
+    cx.root(try_get(map.get(cx), key.get(cx)).expect("the key is flat"))
+}
+
+pub fn map_set(cx: &mut Scope, map: Handle, key: Handle, value: Handle) -> JsResult<()> {
+    insert(cx, map, [key, value])
+}
+
+pub fn set_add(cx: &mut Scope, set: Handle, key: Handle) -> JsResult<()> {
+    insert(cx, set, [key])
+}
+
+pub fn has(cx: &mut Scope, collection: Handle, key: Handle) -> bool {
+    flatten_key(cx, key);
+    try_has(collection.get(cx), key.get(cx)).expect("the key is flat")
+}
+
+pub fn delete(cx: &mut Scope, collection: Handle, key: Handle) -> bool {
+    flatten_key(cx, key);
+    loop {
+        match try_delete(collection.get(cx), key.get(cx)) {
+            Some(was_present) => return was_present,
+            None if is_map(collection) => rebuild::<2>(cx, collection),
+            None => rebuild::<1>(cx, collection),
+        }
+    }
+}
+
+fn clear<const WIDTH: usize>(cx: &mut Scope, collection: Handle) {
+    if size(collection) != 0 {
+        let empty = Table::<WIDTH>::allocate(cx, 0);
+        Table::<WIDTH>(collection.field(cx, TABLE)).retire(cx, empty, true);
+        collection.set_field(cx, TABLE, empty);
+        collection.set_word(SIZE, 0);
+    }
+}
+
+/// The key and value of the entry after an iterator's position, which moves on. A Set's value is its key.
+#[inline(always)]
+fn advance<'h, const WIDTH: usize>(cx: &'h Scope, iterator: Value<'h>) -> Option<[Value<'h>; 2]> {
+    let (collection, seen) = (iterator.at(ITERATED).to_option()?, iterator.at(SEEN_TABLE));
+    let start = if seen.is_empty() { table::<WIDTH>(collection) } else { Some(Table(seen)) };
+    let found = start.and_then(|table| {
+        let (table, position) = table.follow(iterator.word(POSITION) as usize);
+        Some((table, table.next_entry(position)?))
+    });
+    let Some((table, (entry, position))) = found else {
+        iterator.set_word(ITERATED, Value::UNDEFINED.bits());
+        iterator.set_word(SEEN_TABLE, 0);
+        return None;
+    };
+    if table.0 != seen {
+        iterator.set_field(cx, SEEN_TABLE, table.0);
+    }
+    iterator.set_word(POSITION, position as u64);
+    Some([table.0.at(entry), table.0.at(entry + WIDTH - 1)])
+}
+
+fn step<'s, const WIDTH: usize>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>> {
+    let Some(entry) = advance::<WIDTH>(cx, iterator.get(cx)) else { return Ok(None) };
+    Ok(Some(match IterationKind::from_word(iterator.word(KIND)) {
+        IterationKind::Keys => cx.root(entry[0]),
+        IterationKind::Values => cx.root(entry[1]),
+        IterationKind::Entries => match array::try_from_values(cx, &entry) {
+            Some(pair) => cx.root(pair),
+            None => array::from_handles(cx, &entry.map(|part| cx.root(part))),
+        },
+    }))
+}
+
+fn new_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, kind: IterationKind) -> Handle<'s> {
+    let iterator = if is_map(collection) { &map::MAP_ITERATOR } else { &set::SET_ITERATOR }.create(cx);
+    iterator.set_field(cx, ITERATED, collection);
+    iterator.set_word(KIND, kind as u64);
+    iterator
+}
+
+/// Calls `visit` with each key and value of a Map or a Set, which may change meanwhile, for as long as it gives `true`.
+/// Says whether it always did.
+pub fn all_entries(cx: &mut Scope, collection: Handle, visit: &mut dyn for<'n> FnMut(&mut Scope<'n>, [Handle<'n>; 2]) -> JsResult<bool>) -> JsResult<bool> {
+    let iterator = new_iterator(cx, collection, IterationKind::Entries);
+    loop {
+        let cx = &mut *cx.nested();
+        let entry = if is_map(collection) { advance::<2>(cx, iterator.get(cx)) } else { advance::<1>(cx, iterator.get(cx)) };
+        let Some(entry) = entry.map(|entry| entry.map(|part| cx.root(part))) else { return Ok(true) };
+        if !visit(cx, entry)? {
+            return Ok(false);
+        }
+    }
+}
+
+/// A new array of the keys and values of a Map in turn, or of the keys of a Set.
+pub fn entries<'s>(cx: &mut Scope<'s>, collection: Handle) -> Handle<'s> {
+    let iterator = new_iterator(cx, collection, if is_map(collection) { IterationKind::Entries } else { IterationKind::Keys });
+    remaining(cx, iterator).0
+}
+
+/// What a Map or Set iterator has yet to give, without moving it, and whether that is keys and values in turn.
+pub fn remaining<'s>(cx: &mut Scope<'s>, iterator: Handle) -> (Handle<'s>, bool) {
+    let kind = IterationKind::from_word(iterator.word(KIND));
+    let parts = [0..1, 1..2, 0..2][kind as usize].clone();
+    let count = iterator.field(cx, ITERATED).to_option().map_or(0, size);
+    let (list, copy) = (array::with_capacity(cx, count * parts.len()), cx.new_vector(KIND));
+    (ITERATED..=KIND).for_each(|word| copy.set_field(cx, word, iterator.field(cx, word)));
+    let next = if iterator.has_tag(Tag::MapIterator) { advance::<2> } else { advance::<1> };
+    while let Some(entry) = next(cx, copy.get(cx)) {
+        entry[parts.clone()].iter().for_each(|&part| array::push_within_capacity(cx, list, part));
+    }
+    (list, kind == IterationKind::Entries)
+}
+
+fn for_each<'s>(cx: &mut Scope<'s>, collection: Handle, args: Args) -> JsResult<Handle<'s>> {
+    require_callable(cx, args.get(0))?;
+    all_entries(cx, collection, &mut |cx, [key, value]| call(cx, args.get(0), args.get(1), &[value, key, collection]).map(|_| true))?;
+    Ok(Handle::UNDEFINED)
+}
+
+/// What the constructors of all four collections do. `original` is the prototype's own `set` or `add`, which `insert`
+/// stands in for.
+fn construct_collection<'s>(
+    cx: &mut Scope<'s>,
+    args: Args,
+    (class, name): (&'static Class, &str),
+    original: &'static Native,
+    insert: fn(&mut Scope, Handle, Handle, Handle) -> JsResult<()>,
+) -> JsResult<Handle<'s>> {
+    function::require_new(cx, args, name)?;
+    let collection = class.construct(cx, args)?;
+    if args.get(0).is_nullish() {
+        return Ok(collection);
+    }
+    let takes_pairs = matches!(class.tag, Tag::Map | Tag::WeakMap);
+    let adder_key = if takes_pairs { name!(cx, "set") } else { name!(cx, "add") };
+    let adder = get(cx, collection, adder_key)?;
+    if !adder.is_callable() {
+        return Err(type_error!(cx, "'{}' returned for property '{adder_key}' of object '{}' is not a function", describe(cx, adder), describe(cx, collection)));
+    }
+    iterate(cx, args.get(0), |cx, item| {
+        let entry = if takes_pairs { read_entry(cx, item)? } else { [item; 2] };
+        if original.is(adder) { insert(cx, collection, entry[0], entry[1]) } else { call(cx, adder, collection, &entry[..1 + takes_pairs as usize]).map(drop) }
+    })?;
+    Ok(collection)
+}
+
+/// The key and the value of an item of an iterable of entries.
+pub(crate) fn read_entry<'s>(cx: &mut Scope<'s>, item: Handle) -> JsResult<[Handle<'s>; 2]> {
+    if !item.is_object() {
+        return Err(type_error!(cx, "Iterator value {} is not an entry object", describe(cx, item)));
+    }
+    Ok([get(cx, item, Key::index(0))?, get(cx, item, Key::index(1))?])
+}
+
+/// A native function that checks the class of `this`, and names itself if that is wrong.
+macro_rules! checked {
+    ($class:ident, $method:expr, |$cx:ident, $this:ident, $args:pat_param| $body:expr) => {
+        |$cx, $this, $args| {
+            $class.require($cx, $this, $method)?;
+            $body
+        }
+    };
+}
+pub(crate) use checked;

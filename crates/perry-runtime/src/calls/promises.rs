@@ -1,0 +1,3 @@
+//! Async functions.
+
+pub(super) use crate::builtins::promise::start_async;
