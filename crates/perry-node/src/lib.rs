@@ -1,1 +1,36 @@
-//! The event loop and host bindings.
+//! The event loop and host bindings: what makes the language into Node.
+
+mod errors;
+mod event_loop;
+mod events;
+mod process;
+pub mod stdio;
+mod timers;
+
+pub use errors::coded_error;
+
+use perry_abi::program::Program;
+use perry_runtime::prelude::*;
+use perry_runtime::{HeapOptions, Host, Isolate};
+
+static GLOBALS: &[Member] = &[
+    Member::intrinsic("process", &process::PROCESS),
+    Member::intrinsic("global", &perry_runtime::builtins::GLOBAL).enumerable(),
+    Member::method("clearImmediate", 1, timers::clear_immediate).enumerable(),
+    Member::method("setImmediate", 4, timers::set_immediate).enumerable(),
+    Member::method("clearInterval", 1, timers::clear_timer).enumerable(),
+    Member::method("clearTimeout", 1, timers::clear_timer).enumerable(),
+    Member::method("setInterval", 5, timers::set_interval).enumerable(),
+    Member::method("setTimeout", 5, timers::set_timeout).enumerable(),
+    Member::method("queueMicrotask", 1, event_loop::queue_microtask).enumerable(),
+];
+
+static HOST: Host = Host { globals: GLOBALS, before_abort: stdio::flush };
+
+/// Runs a program until it has nothing left to do, and ends the process. `arguments` start with the executable's name.
+pub fn run(program: &'static Program, arguments: Vec<String>) -> ! {
+    match Isolate::run(program, &HOST, HeapOptions::from_environment(), |cx| -> std::convert::Infallible {
+        process::set_arguments(cx, arguments);
+        event_loop::run(cx)
+    }) {}
+}

@@ -383,9 +383,7 @@ pub fn construct_with<'s>(
     } else {
         create_this(cx, new_target)?
     };
-    // SAFETY: `enter` reserves as many slots as it is told to.
-    let result =
-        enter(cx, constructor, this, new_target, arguments.count(), |cx, slots| unsafe { arguments.write(cx, slots) })?;
+    let result = enter_with(cx, constructor, this, new_target, arguments)?;
     Ok(if result.is_object() { result } else { this })
 }
 

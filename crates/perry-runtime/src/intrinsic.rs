@@ -96,6 +96,11 @@ impl Intrinsic {
         instance(cx, self.address()).unwrap_or_else(|| self.make(&mut cx.nested()))
     }
 
+    /// The object, if it has been made.
+    pub fn existing<'s>(&'static self, cx: &Scope<'s>) -> Option<Handle<'s>> {
+        instance(cx, self.address())
+    }
+
     /// Whether a value is this intrinsic. It does not make it.
     #[inline]
     pub fn is(&'static self, cx: &Scope, value: impl Peek) -> bool {

@@ -29,10 +29,14 @@ impl Persistent {
 
     pub fn release<'s>(self, cx: &Scope<'s>) -> Handle<'s> {
         let value = self.get(cx);
+        self.discard(cx);
+        value
+    }
+
+    pub fn discard(self, cx: &Scope) {
         // SAFETY: as in `set`.
         unsafe { *self.0 = EMPTY };
         cx.isolate().persistents.free.borrow_mut().push(self.0);
-        value
     }
 
     #[inline]
