@@ -7,17 +7,16 @@ use std::ffi::{CStr, c_char, c_int};
 
 unsafe extern "C" {
     /// See [`perry_abi::program::PROGRAM_SYMBOL`].
-    static perry_program: Program;
+    safe static perry_program: Program;
+    /// See [`perry_abi::program::CODE_MAP_SYMBOL`].
+    safe static perry_code_map: u64;
 }
 
 /// # Safety
 /// The C runtime calls this, with that many strings.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
-    // SAFETY: the caller's promise; and the compiler links in the program, which is immutable.
-    let (program, arguments) = unsafe {
-        let arguments = std::slice::from_raw_parts(arguments, count as usize);
-        (&perry_program, arguments.iter().map(|&argument| CStr::from_ptr(argument).to_string_lossy().into_owned()))
-    };
-    perry_node::run(program, arguments.collect())
+    // SAFETY: the caller's promise.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_string_lossy().into_owned();
+    perry_node::run(&perry_program, &perry_code_map, (0..count as usize).map(argument).collect())
 }

@@ -20,7 +20,12 @@ pub fn invalid_argument_type(cx: &mut Scope, name: &str, expected: &str, actual:
         _ if actual.has_tag(Tag::Array) => "an instance of Array".into(),
         class => format!("an instance of {}", class.unwrap_or("Object")),
     };
-    let error = coded_error(cx, ErrorKind::Type, "ERR_INVALID_ARG_TYPE", &format!("The \"{name}\" argument must be {expected}. Received {received}"));
+    let error = coded_error(
+        cx,
+        ErrorKind::Type,
+        "ERR_INVALID_ARG_TYPE",
+        &format!("The \"{name}\" argument must be {expected}. Received {received}"),
+    );
     cx.throw(error)
 }
 

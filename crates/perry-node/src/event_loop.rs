@@ -25,18 +25,28 @@ pub fn run(cx: &mut Scope) -> ! {
         Handle::UNDEFINED
     });
     if evaluation.has_tag(Tag::Promise) {
-        promise::on_settled(cx, evaluation, |cx, _, settlement| settlement.map(drop).map_err(|reason| cx.throw(reason)), [Handle::EMPTY; 2]);
+        promise::on_settled(
+            cx,
+            evaluation,
+            |cx, _, settlement| settlement.map(drop).map_err(|reason| cx.throw(reason)),
+            [Handle::EMPTY; 2],
+        );
     }
     // Node evaluates an ES module inside a microtask, so the others come before any tick.
     run_callback(cx, jobs::run);
     loop {
         timers::run(cx);
-        run_callback(cx, |cx| process::emit(cx, name!(cx, "beforeExit"), &[cx.int(process::exit_code(cx).unwrap_or(0))]).map(drop));
+        run_callback(cx, |cx| {
+            process::emit(cx, name!(cx, "beforeExit"), &[cx.int(process::exit_code(cx).unwrap_or(0))]).map(drop)
+        });
         if !timers::keep_alive(cx) {
             break;
         }
     }
-    if evaluation.has_tag(Tag::Promise) && promise::state(evaluation) == promise::State::Pending && process::exit_code(cx).is_none() {
+    if evaluation.has_tag(Tag::Promise)
+        && promise::state(evaluation) == promise::State::Pending
+        && process::exit_code(cx).is_none()
+    {
         stdio::write(cx, Stream::Err, b"Warning: Detected unsettled top-level await\n");
         process::set_exit_code(cx, UNSETTLED_AWAIT_STATUS);
     }
@@ -105,7 +115,9 @@ fn report_rejections(cx: &mut Scope) -> bool {
 }
 
 fn rejection_as_error<'s>(cx: &mut Scope<'s>, reason: Handle<'s>) -> Handle<'s> {
-    if reason.has_tag(Tag::Error) || reason.is_object() && error::peek_property(cx, reason, name!(cx, "stack")).is_some() {
+    if reason.has_tag(Tag::Error)
+        || reason.is_object() && error::peek_property(cx, reason, name!(cx, "stack")).is_some()
+    {
         return reason;
     }
     let message = format!(
@@ -113,7 +125,10 @@ fn rejection_as_error<'s>(cx: &mut Scope<'s>, reason: Handle<'s>) -> Handle<'s> 
          promise which was not handled with .catch(). The promise rejected with the reason \"{}\".",
         describe(cx, reason),
     );
-    let (error, name) = (coded_error(cx, ErrorKind::Plain, "ERR_UNHANDLED_REJECTION", &message), cx.root(name!(cx, "UnhandledPromiseRejection")));
+    let (error, name) = (
+        coded_error(cx, ErrorKind::Plain, "ERR_UNHANDLED_REJECTION", &message),
+        cx.root(name!(cx, "UnhandledPromiseRejection")),
+    );
     object::add(cx, error, name!(cx, "name"), name, Attributes::DEFAULT);
     error
 }
@@ -158,6 +173,10 @@ pub fn queue_tick(cx: &Scope, tick: Handle) {
 
 pub fn queue_microtask<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     require_function(cx, "callback", args.get(0))?;
-    jobs::enqueue(cx, |cx, [callback, ..]| call(cx, callback, Handle::UNDEFINED, &[]).map(drop), [args.get(0).get(cx), Value::EMPTY, Value::EMPTY]);
+    jobs::enqueue(
+        cx,
+        |cx, [callback, ..]| call(cx, callback, Handle::UNDEFINED, &[]).map(drop),
+        [args.get(0).get(cx), Value::EMPTY, Value::EMPTY],
+    );
     Ok(Handle::UNDEFINED)
 }

@@ -18,7 +18,9 @@ pub static EMITTER_PROTOTYPE: Intrinsic = Intrinsic::object(&[
     Member::method("removeListener", 2, remove_listener),
     Member::method("removeAllListeners", 1, remove_all_listeners),
     Member::method("listeners", 1, listeners),
-    Member::method("listenerCount", 1, |cx, this, args| listeners(cx, this, args).map(|list| cx.unsigned(array::length(list)))),
+    Member::method("listenerCount", 1, |cx, this, args| {
+        listeners(cx, this, args).map(|list| cx.unsigned(array::length(list)))
+    }),
     Member::method("emit", 1, |cx, this, args| {
         let event = to_property_key(cx, args.get(0))?;
         emit(cx, this, event, &args.skip(1).iter().collect::<Vec<_>>()).map(Handle::boolean)
@@ -45,7 +47,13 @@ fn replace(cx: &mut Scope, emitter: Handle, event: Key, registrations: &[[Handle
     set(cx, table, event, list)
 }
 
-fn add<'s>(cx: &mut Scope<'s>, emitter: Handle<'s>, args: Args<'s>, once: Handle<'s>, first: bool) -> JsResult<Handle<'s>> {
+fn add<'s>(
+    cx: &mut Scope<'s>,
+    emitter: Handle<'s>,
+    args: Args<'s>,
+    once: Handle<'s>,
+    first: bool,
+) -> JsResult<Handle<'s>> {
     require_function(cx, "listener", args.get(1))?;
     let event = to_property_key(cx, args.get(0))?;
     let mut list = registrations(cx, emitter, event)?;
@@ -69,7 +77,11 @@ fn remove_listener<'s>(cx: &mut Scope<'s>, emitter: Handle<'s>, args: Args<'s>) 
 
 fn remove_all_listeners<'s>(cx: &mut Scope<'s>, emitter: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let table = table(cx, emitter)?;
-    let events = if args.is_empty() { object::own_keys(cx, table)?.iter().collect() } else { vec![to_property_key(cx, args.get(0))?] };
+    let events = if args.is_empty() {
+        object::own_keys(cx, table)?.iter().collect()
+    } else {
+        vec![to_property_key(cx, args.get(0))?]
+    };
     events.into_iter().try_for_each(|event| delete_property_or_throw(cx, table, event)).map(|()| emitter)
 }
 

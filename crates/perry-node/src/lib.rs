@@ -28,8 +28,9 @@ static GLOBALS: &[Member] = &[
 static HOST: Host = Host { globals: GLOBALS, before_abort: stdio::flush };
 
 /// Runs a program until it has nothing left to do, and ends the process. `arguments` start with the executable's name.
-pub fn run(program: &'static Program, arguments: Vec<String>) -> ! {
+pub fn run(program: &'static Program, code_map: &'static u64, arguments: Vec<String>) -> ! {
     match Isolate::run(program, &HOST, HeapOptions::from_environment(), |cx| -> std::convert::Infallible {
+        perry_runtime::builtins::stack_trace::use_code_map(cx, code_map);
         process::set_arguments(cx, arguments);
         event_loop::run(cx)
     }) {}

@@ -1,9 +1,9 @@
 //! The `process` object.
 
 use crate::errors::{coded_error, invalid_argument_type};
+use crate::event_loop;
 use crate::events::{self, EMITTER_PROTOTYPE};
 use crate::stdio::{self, Stream};
-use crate::event_loop;
 use perry_abi::cell::{ElementType, typed_array};
 use perry_runtime::bigint;
 use perry_runtime::error::ErrorKind;
@@ -32,8 +32,14 @@ pub static PROCESS: Intrinsic = Intrinsic::object(&[
     Member::intrinsic("versions", &VERSIONS).enumerable(),
     Member::text("arch", ARCHITECTURE).enumerable(),
     Member::text("platform", PLATFORM).enumerable(),
-    Member::accessor("exitCode", |cx, _, _| Ok(exit_code(cx).map_or(Handle::UNDEFINED, |code| cx.int(code))), assign_exit_code).enumerable(),
-    Member::method("uptime", 0, |cx, _, _| Ok(cx.number((monotonic_time() - state(cx).started.get()).as_secs_f64()))).enumerable(),
+    Member::accessor(
+        "exitCode",
+        |cx, _, _| Ok(exit_code(cx).map_or(Handle::UNDEFINED, |code| cx.int(code))),
+        assign_exit_code,
+    )
+    .enumerable(),
+    Member::method("uptime", 0, |cx, _, _| Ok(cx.number((monotonic_time() - state(cx).started.get()).as_secs_f64())))
+        .enumerable(),
     Member::intrinsic("memoryUsage", &MEMORY_USAGE).enumerable(),
     Member::method("exit", 1, exit).enumerable(),
     Member::intrinsic("hrtime", &HRTIME).enumerable(),
@@ -46,12 +52,18 @@ pub static PROCESS: Intrinsic = Intrinsic::object(&[
     Member::computed("execArgv", |cx| array::with_capacity(cx, 0)).enumerable(),
     Member::computed("pid", |cx| cx.unsigned(std::process::id() as u64)).enumerable(),
     Member::computed("execPath", executable).enumerable(),
-    Member::computed("argv0", |cx| string::from_str(cx, state(cx).arguments.borrow().first().map_or("", String::as_str))).enumerable(),
+    Member::computed("argv0", |cx| {
+        string::from_str(cx, state(cx).arguments.borrow().first().map_or("", String::as_str))
+    })
+    .enumerable(),
     Member::to_string_tag("process"),
 ])
 .with_parent(&EMITTER_PROTOTYPE);
 
-static VERSIONS: Intrinsic = Intrinsic::object(&[Member::text("node", "26.0.0").enumerable(), Member::text("perry", env!("CARGO_PKG_VERSION")).enumerable()]);
+static VERSIONS: Intrinsic = Intrinsic::object(&[
+    Member::text("node", "26.0.0").enumerable(),
+    Member::text("perry", env!("CARGO_PKG_VERSION")).enumerable(),
+]);
 
 pub fn set_arguments(cx: &Scope, arguments: Vec<String>) {
     state(cx).arguments.replace(arguments);
@@ -74,7 +86,9 @@ fn arguments<'s>(cx: &mut Scope<'s>) -> Handle<'s> {
 }
 
 fn environment<'s>(cx: &mut Scope<'s>) -> Handle<'s> {
-    let variables = std::env::vars_os().map(|(name, value)| (Key::from_utf8(cx, &name.to_string_lossy()), string::from_str(cx, &value.to_string_lossy())));
+    let variables = std::env::vars_os().map(|(name, value)| {
+        (Key::from_utf8(cx, &name.to_string_lossy()), string::from_str(cx, &value.to_string_lossy()))
+    });
     let variables: Vec<_> = variables.collect();
     object::from_properties(cx, &variables)
 }
@@ -106,10 +120,15 @@ fn assign_exit_code<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> Js
         state(cx).exit_code.set(None);
         return Ok(Handle::UNDEFINED);
     }
-    let number = if code.is_string() && string::length(code) != 0 { Some(to_number(cx, code)?).filter(|number| !number.is_nan()) } else { code.number_value() };
+    let number = if code.is_string() && string::length(code) != 0 {
+        Some(to_number(cx, code)?).filter(|number| !number.is_nan())
+    } else {
+        code.number_value()
+    };
     let Some(number) = number else { return Err(invalid_argument_type(cx, "code", "of type number", code)) };
     if number.fract() != 0.0 {
-        let message = format!("The value of \"code\" is out of range. It must be an integer. Received {}", describe(cx, code));
+        let message =
+            format!("The value of \"code\" is out of range. It must be an integer. Received {}", describe(cx, code));
         let error = coded_error(cx, ErrorKind::Range, "ERR_OUT_OF_RANGE", &message);
         return Err(cx.throw(error));
     }
@@ -149,7 +168,8 @@ pub fn monotonic_time() -> Duration {
 
 static HRTIME: Intrinsic = Intrinsic::function(
     &Native::new("hrtime", 1, hrtime),
-    &[Member::method("bigint", 0, |cx, _, _| Ok(bigint::new(cx, false, &[monotonic_time().as_nanos() as u64]))).enumerable()],
+    &[Member::method("bigint", 0, |cx, _, _| Ok(bigint::new(cx, false, &[monotonic_time().as_nanos() as u64])))
+        .enumerable()],
 );
 
 fn hrtime<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -175,7 +195,8 @@ static MEMORY_USAGE: Intrinsic = Intrinsic::function(
 
 fn resident_bytes() -> usize {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<usize>().ok());
+    let kilobytes =
+        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.split_whitespace().next()?.parse::<usize>().ok());
     kilobytes.unwrap_or(0) * 1024
 }
 
@@ -211,11 +232,16 @@ fn write<'s>(cx: &mut Scope<'s>, stream: Stream, args: Args<'s>) -> JsResult<Han
             stdio::write(cx, stream, unsafe { std::slice::from_raw_parts(data as *const u8, length as usize) });
         }
     } else {
-        return Err(invalid_argument_type(cx, "chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk));
+        return Err(invalid_argument_type(
+            cx,
+            "chunk",
+            "of type string or an instance of Buffer, TypedArray, or DataView",
+            chunk,
+        ));
     }
     if let Some(callback) = args.skip(1).iter().find(|argument| argument.is_callable()) {
         let tick = array::from_handles(cx, &[callback]);
- event_loop::queue_tick(cx, tick);
+        event_loop::queue_tick(cx, tick);
     }
     Ok(Handle::TRUE)
 }

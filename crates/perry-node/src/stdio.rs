@@ -31,7 +31,9 @@ impl Stream {
                 Err(ErrorKind::Interrupted) => {}
                 Err(ErrorKind::WouldBlock) => {
                     // SAFETY: the record is valid for the call.
-                    unsafe { libc::poll(&mut libc::pollfd { fd: self as i32, events: libc::POLLOUT, revents: 0 }, 1, -1) };
+                    unsafe {
+                        libc::poll(&mut libc::pollfd { fd: self as i32, events: libc::POLLOUT, revents: 0 }, 1, -1)
+                    };
                 }
                 // As with Node's console, output that cannot be written is dropped.
                 Err(_) => return,

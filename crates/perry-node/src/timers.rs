@@ -35,7 +35,8 @@ struct Entry {
 
 impl Entry {
     fn is_current(&self) -> bool {
-        self.timer.handle().word(FLAGS) & WAITING != 0 && self.timer.handle().word(SEQUENCE) == Value::unsigned(self.sequence).bits()
+        self.timer.handle().word(FLAGS) & WAITING != 0
+            && self.timer.handle().word(SEQUENCE) == Value::unsigned(self.sequence).bits()
     }
 }
 
@@ -146,7 +147,11 @@ fn schedule(cx: &Scope, timer: Handle, start: Instant) {
         entries.reserve(entries.len());
         *queue = entries.into();
     }
-    queue.push(Reverse(Entry { due: start + MILLISECOND * timer.word(DELAY) as u32, sequence, timer: Persistent::new(cx, timer) }));
+    queue.push(Reverse(Entry {
+        due: start + MILLISECOND * timer.word(DELAY) as u32,
+        sequence,
+        timer: Persistent::new(cx, timer),
+    }));
 }
 
 fn new_timer<'s>(cx: &mut Scope<'s>, class: &'static Class, callback: Handle, arguments: Args) -> JsResult<Handle<'s>> {
@@ -195,7 +200,11 @@ pub fn clear_timer<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsR
     } else if timer.is_number() || timer.is_string() {
         let id = Value::number(to_number(cx, timer)?);
         let queue = timers(cx).queue.borrow();
-        queue.iter().map(|entry| entry.0.timer.handle()).filter(|timer| timer.word(ID) == id.bits()).for_each(|timer| clear(cx, timer));
+        queue
+            .iter()
+            .map(|entry| entry.0.timer.handle())
+            .filter(|timer| timer.word(ID) == id.bits())
+            .for_each(|timer| clear(cx, timer));
     }
     Ok(Handle::UNDEFINED)
 }
@@ -219,13 +228,20 @@ fn change_flags<'s>(cx: &mut Scope<'s>, this: Handle<'s>, method: &str, set: u64
 
 const REF: Member = Member::method("ref", 0, |cx, this, _| change_flags(cx, this, "ref", REFERENCED, 0));
 const UNREF: Member = Member::method("unref", 0, |cx, this, _| change_flags(cx, this, "unref", 0, REFERENCED));
-const HAS_REF: Member = Member::method("hasRef", 0, |cx, this, _| require_timer(cx, this, "hasRef").map(|()| Handle::boolean(this.word(FLAGS) & REFERENCED != 0)));
-const DISPOSE: Member = Member::method("@@dispose", 0, |cx, this, _| change_flags(cx, this, "[Symbol.dispose]", CLEARED, WAITING).map(|_| Handle::UNDEFINED));
+const HAS_REF: Member = Member::method("hasRef", 0, |cx, this, _| {
+    require_timer(cx, this, "hasRef").map(|()| Handle::boolean(this.word(FLAGS) & REFERENCED != 0))
+});
+const DISPOSE: Member = Member::method("@@dispose", 0, |cx, this, _| {
+    change_flags(cx, this, "[Symbol.dispose]", CLEARED, WAITING).map(|_| Handle::UNDEFINED)
+});
 
 static TIMEOUT: Class = Class::new(Tag::Branded, 6, &TIMEOUT_PROTOTYPE);
 
-static TIMEOUT_CONSTRUCTOR: Intrinsic =
-    Intrinsic::constructor(&Native::constructor("Timeout", 5, |cx, _, _| Err(type_error!(cx, "Use setTimeout to make a Timeout"))), &TIMEOUT_PROTOTYPE, &[]);
+static TIMEOUT_CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
+    &Native::constructor("Timeout", 5, |cx, _, _| Err(type_error!(cx, "Use setTimeout to make a Timeout"))),
+    &TIMEOUT_PROTOTYPE,
+    &[],
+);
 
 static TIMEOUT_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &TIMEOUT_CONSTRUCTOR,
@@ -240,13 +256,18 @@ static TIMEOUT_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         HAS_REF,
         Member::method("close", 0, |cx, this, _| change_flags(cx, this, "close", CLEARED, WAITING)),
         DISPOSE,
-        Member::method("@@toPrimitive", 0, |cx, this, _| TIMEOUT.require(cx, this, "[Symbol.toPrimitive]").map(|()| cx.load(this, ID))),
+        Member::method("@@toPrimitive", 0, |cx, this, _| {
+            TIMEOUT.require(cx, this, "[Symbol.toPrimitive]").map(|()| cx.load(this, ID))
+        }),
     ],
 );
 
 static IMMEDIATE: Class = Class::new(Tag::Branded, 3, &IMMEDIATE_PROTOTYPE);
 
-static IMMEDIATE_CONSTRUCTOR: Intrinsic =
-    Intrinsic::constructor(&Native::constructor("Immediate", 2, |cx, _, _| Err(type_error!(cx, "Use setImmediate to make an Immediate"))), &IMMEDIATE_PROTOTYPE, &[]);
+static IMMEDIATE_CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
+    &Native::constructor("Immediate", 2, |cx, _, _| Err(type_error!(cx, "Use setImmediate to make an Immediate"))),
+    &IMMEDIATE_PROTOTYPE,
+    &[],
+);
 
 static IMMEDIATE_PROTOTYPE: Intrinsic = Intrinsic::prototype(&IMMEDIATE_CONSTRUCTOR, &[REF, UNREF, HAS_REF, DISPOSE]);

@@ -262,7 +262,13 @@ pub(crate) fn create_this<'s>(cx: &mut Scope<'s>, new_target: Handle) -> JsResul
 
 /// Enters a function that is known to be callable, as generated code would.
 #[inline(always)]
-pub(crate) fn enter_with<'s>(cx: &mut Scope<'s>, function: Handle, this: Handle, new_target: Handle, arguments: impl Arguments) -> JsResult<Handle<'s>> {
+pub(crate) fn enter_with<'s>(
+    cx: &mut Scope<'s>,
+    function: Handle,
+    this: Handle,
+    new_target: Handle,
+    arguments: impl Arguments,
+) -> JsResult<Handle<'s>> {
     let count = arguments.count();
     if count > MAX_ARGUMENTS || cx.isolate().stacks_are_full(cx.top().wrapping_add(count)) {
         return Err(error::stack_overflow(cx));

@@ -103,8 +103,7 @@ pub fn is_bound(function: impl Peek) -> bool {
 
 /// The function that a bound one calls.
 pub fn bound_target<'s>(cx: &Scope<'s>, function: Handle) -> Option<Handle<'s>> {
-    is_bound(function)
-        .then(|| cx.load(function.field(cx, function::ENVIRONMENT), 1))
+    is_bound(function).then(|| cx.load(function.field(cx, function::ENVIRONMENT), 1))
 }
 
 fn bind<'s>(cx: &mut Scope<'s>, target: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {

@@ -54,12 +54,14 @@ pub(super) fn get_named<'h>(cx: &'h Scope, object: Value<'h>, key: Value, site: 
 
 #[inline(always)]
 pub(super) fn set_named(cx: &Scope, object: Value, key: Value, value: Value, site: &Site) -> Option<()> {
-    (object.is_cell() && cache::try_store(cx, object, Key::unrooted(key.bits()), value, Store::Assign, Some(site))).then_some(())
+    (object.is_cell() && cache::try_store(cx, object, Key::unrooted(key.bits()), value, Store::Assign, Some(site)))
+        .then_some(())
 }
 
 #[inline(always)]
 pub(super) fn define_named(cx: &Scope, object: Value, key: Value, value: Value, site: &Site) -> Option<()> {
-    (object.is_cell() && cache::try_store(cx, object, Key::unrooted(key.bits()), value, Store::Define, Some(site))).then_some(())
+    (object.is_cell() && cache::try_store(cx, object, Key::unrooted(key.bits()), value, Store::Define, Some(site)))
+        .then_some(())
 }
 
 #[inline(always)]
@@ -119,7 +121,8 @@ pub(super) fn instance_of(cx: &Scope, operand: Value, class: Value, site: &Site)
     if !class.has_tag(Tag::Function) || class.header().shape != site.other_shape.get() || is_bound(class) {
         return None;
     }
-    let prototype = cache::try_load(cx, class, Key::unrooted(site.private.get()), None).filter(|prototype| prototype.is_object())?;
+    let prototype = cache::try_load(cx, class, Key::unrooted(site.private.get()), None)
+        .filter(|prototype| prototype.is_object())?;
     let mut ancestor = operand;
     while ancestor.is_object() && !crate::builtins::proxy::is_proxy(ancestor) {
         ancestor = cx.isolate().shapes.existing(shape_abi::index(ancestor.header().shape))?.known_prototype(cx);

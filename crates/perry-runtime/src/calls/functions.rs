@@ -5,7 +5,11 @@ use crate::prelude::*;
 use perry_abi::program::function_flags::MAKES_THIS;
 
 fn require_constructor(cx: &mut Scope, callee: Handle, text: Handle) -> JsResult<()> {
-    if function::is_constructor(callee) { Ok(()) } else { Err(type_error!(cx, "{} is not a constructor", as_written(cx, callee, text))) }
+    if function::is_constructor(callee) {
+        Ok(())
+    } else {
+        Err(type_error!(cx, "{} is not a constructor", as_written(cx, callee, text)))
+    }
 }
 
 pub fn create_this<'s>(cx: &mut Scope<'s>, callee: Handle, new_target: Handle, text: Handle) -> JsResult<Handle<'s>> {
@@ -13,7 +17,14 @@ pub fn create_this<'s>(cx: &mut Scope<'s>, callee: Handle, new_target: Handle, t
     if function::has_flag(callee, MAKES_THIS) { Ok(Handle::UNDEFINED) } else { function::create_this(cx, new_target) }
 }
 
-pub fn call_with_array<'s>(cx: &mut Scope<'s>, callee: Handle, this: Handle, new_target: Handle, arguments: Handle, text: Handle) -> JsResult<Handle<'s>> {
+pub fn call_with_array<'s>(
+    cx: &mut Scope<'s>,
+    callee: Handle,
+    this: Handle,
+    new_target: Handle,
+    arguments: Handle,
+    text: Handle,
+) -> JsResult<Handle<'s>> {
     if !callee.is_callable() {
         return Err(throw_not_callable(cx, callee, text));
     }

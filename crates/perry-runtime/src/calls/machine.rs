@@ -6,7 +6,9 @@ use perry_abi::Builtin;
 
 pub fn allocate(cx: &mut Scope, bytes: i64) -> *mut u64 {
     let (mut roots, top) = (cx.isolate(), cx.top() as usize);
-    let room = roots.bump(bytes as usize).unwrap_or_else(|| roots.with_heap(|heap| heap.allocate_young(bytes as usize, top, &mut roots)));
+    let room = roots
+        .bump(bytes as usize)
+        .unwrap_or_else(|| roots.with_heap(|heap| heap.allocate_young(bytes as usize, top, &mut roots)));
     room as *mut u64
 }
 

@@ -7,11 +7,13 @@ use smallvec::SmallVec;
 
 pub fn new_object<'s>(cx: &mut Scope<'s>, shape: i64, values: Args) -> Handle<'s> {
     let shape = shape::from_word(cx, shape as u32);
-    let fits = shape.with_fields(|fields| fields.iter().zip(values.iter()).all(|(field, value)| shape::fits(field.kind, value)));
+    let fits = shape
+        .with_fields(|fields| fields.iter().zip(values.iter()).all(|(field, value)| shape::fits(field.kind, value)));
     if fits {
         return object::build(cx, |_| shape, |cx, index| values.get(index).get(cx));
     }
-    let properties: SmallVec<[_; 16]> = values.iter().enumerate().map(|(index, value)| (shape.field(index).key, value)).collect();
+    let properties: SmallVec<[_; 16]> =
+        values.iter().enumerate().map(|(index, value)| (shape.field(index).key, value)).collect();
     object::from_properties(cx, &properties)
 }
 
@@ -40,7 +42,8 @@ pub fn copy_properties(cx: &mut Scope, target: Handle, source: Handle, _: &Site)
 }
 
 pub fn rest_properties<'s>(cx: &mut Scope<'s>, _: &Site, operands: Args) -> JsResult<Handle<'s>> {
-    let excluded: SmallVec<[Key; 8]> = operands.skip(1).iter().map(|key| to_property_key(cx, key)).collect::<JsResult<_>>()?;
+    let excluded: SmallVec<[Key; 8]> =
+        operands.skip(1).iter().map(|key| to_property_key(cx, key)).collect::<JsResult<_>>()?;
     object::clone_without(cx, operands.get(0), &excluded)
 }
 

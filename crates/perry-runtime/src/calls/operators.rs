@@ -17,7 +17,13 @@ pub fn add<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<Hand
 }
 
 #[inline]
-fn arithmetic<'s>(cx: &mut Scope<'s>, operator: Binary, left: Handle, right: Handle, on_numbers: fn(f64, f64) -> f64) -> JsResult<Handle<'s>> {
+fn arithmetic<'s>(
+    cx: &mut Scope<'s>,
+    operator: Binary,
+    left: Handle,
+    right: Handle,
+    on_numbers: fn(f64, f64) -> f64,
+) -> JsResult<Handle<'s>> {
     match (left.number_value(), right.number_value()) {
         (Some(left), Some(right)) => Ok(cx.number(on_numbers(left, right))),
         _ => convert_and_apply(cx, operator, left, right, on_numbers),
@@ -25,7 +31,13 @@ fn arithmetic<'s>(cx: &mut Scope<'s>, operator: Binary, left: Handle, right: Han
 }
 
 #[inline(never)]
-fn convert_and_apply<'s>(cx: &mut Scope<'s>, operator: Binary, left: Handle, right: Handle, on_numbers: fn(f64, f64) -> f64) -> JsResult<Handle<'s>> {
+fn convert_and_apply<'s>(
+    cx: &mut Scope<'s>,
+    operator: Binary,
+    left: Handle,
+    right: Handle,
+    on_numbers: fn(f64, f64) -> f64,
+) -> JsResult<Handle<'s>> {
     let (left, right) = (ops::to_numeric(cx, left)?, ops::to_numeric(cx, right)?);
     match (left.number_value(), right.number_value()) {
         (Some(left), Some(right)) => Ok(cx.number(on_numbers(left, right))),
@@ -132,7 +144,9 @@ pub fn type_of<'s>(cx: &mut Scope<'s>, operand: Handle) -> Handle<'s> {
 
 pub fn instance_of(cx: &mut Scope, operand: Handle, class: Handle, site: &Site) -> JsResult<bool> {
     let result = ops::instance_of(cx, operand, class)?;
-    if crate::object::cache::is_inherited(cx, class.get(cx), symbol::HAS_INSTANCE, |method| function_builtins::HAS_INSTANCE.is(method)) {
+    if crate::object::cache::is_inherited(cx, class.get(cx), symbol::HAS_INSTANCE, |method| {
+        function_builtins::HAS_INSTANCE.is(method)
+    }) {
         site.private.set(name!(cx, "prototype").bits());
         site.set_other(cx, class.header().shape, symbol::HAS_INSTANCE, Value::EMPTY);
     }

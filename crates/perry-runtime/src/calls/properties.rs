@@ -13,7 +13,11 @@ pub fn get_named<'s>(cx: &mut Scope<'s>, object: Handle, key: Handle, site: &Sit
 
 pub fn set_named(cx: &mut Scope, object: Handle, key: Handle, value: Handle, site: &Site) -> JsResult<()> {
     let key = Key::from_interned(key);
-    if set_slowly(cx, object, key, value, Some(site))? { Ok(()) } else { Err(error::failed_assignment(cx, object, key)) }
+    if set_slowly(cx, object, key, value, Some(site))? {
+        Ok(())
+    } else {
+        Err(error::failed_assignment(cx, object, key))
+    }
 }
 
 pub fn set_named_sloppy(cx: &mut Scope, object: Handle, key: Handle, value: Handle, site: &Site) -> JsResult<()> {
@@ -22,7 +26,11 @@ pub fn set_named_sloppy(cx: &mut Scope, object: Handle, key: Handle, value: Hand
 
 pub fn define_named(cx: &mut Scope, object: Handle, key: Handle, value: Handle, site: &Site) -> JsResult<()> {
     let key = Key::from_interned(key);
-    if cache::store(cx, object, key, value, Store::Define, Some(site))? { Ok(()) } else { Err(error::failed_definition(cx, object, key)) }
+    if cache::store(cx, object, key, value, Store::Define, Some(site))? {
+        Ok(())
+    } else {
+        Err(error::failed_definition(cx, object, key))
+    }
 }
 
 pub fn reserve_named(cx: &mut Scope, object: Handle, key: Handle, site: &Site) -> JsResult<()> {
@@ -61,7 +69,12 @@ pub fn define_keyed(cx: &mut Scope, object: Handle, key: Handle, value: Handle) 
 
 pub fn has_keyed(cx: &mut Scope, object: Handle, key: Handle) -> JsResult<bool> {
     if !object.is_object() {
-        return Err(type_error!(cx, "Cannot use 'in' operator to search for '{}' in {}", describe(cx, key), describe(cx, object)));
+        return Err(type_error!(
+            cx,
+            "Cannot use 'in' operator to search for '{}' in {}",
+            describe(cx, key),
+            describe(cx, object)
+        ));
     }
     let key = to_property_key(cx, key)?;
     has_property(cx, object, key)
@@ -72,7 +85,13 @@ pub fn delete(cx: &mut Scope, object: Handle, key: Handle, strict: i64) -> JsRes
     if strict != 0 { delete_property_or_throw(cx, object, key).map(|()| true) } else { object::delete(cx, object, key) }
 }
 
-pub fn get_super<'s>(cx: &mut Scope<'s>, home: Handle, key: Handle, receiver: Handle, _: &Site) -> JsResult<Handle<'s>> {
+pub fn get_super<'s>(
+    cx: &mut Scope<'s>,
+    home: Handle,
+    key: Handle,
+    receiver: Handle,
+    _: &Site,
+) -> JsResult<Handle<'s>> {
     let base = object::ordinary::get_prototype_of(cx, home);
     let key = key_for(cx, base, key)?;
     if base.is_null() {
@@ -87,13 +106,24 @@ pub fn get_super<'s>(cx: &mut Scope<'s>, home: Handle, key: Handle, receiver: Ha
     }
 }
 
-pub fn set_super(cx: &mut Scope, home: Handle, key: Handle, value: Handle, receiver: Handle, strict: i64) -> JsResult<()> {
+pub fn set_super(
+    cx: &mut Scope,
+    home: Handle,
+    key: Handle,
+    value: Handle,
+    receiver: Handle,
+    strict: i64,
+) -> JsResult<()> {
     let base = object::ordinary::get_prototype_of(cx, home);
     let key = key_for(cx, base, key)?;
     if base.is_null() {
         return set(cx, base, key, value);
     }
-    if object::set(cx, base, key, value, receiver)? || strict == 0 { Ok(()) } else { Err(error::failed_assignment(cx, receiver, key)) }
+    if object::set(cx, base, key, value, receiver)? || strict == 0 {
+        Ok(())
+    } else {
+        Err(error::failed_assignment(cx, receiver, key))
+    }
 }
 
 fn find_global<'s>(cx: &mut Scope<'s>, name: Handle, site: &Site) -> JsResult<Option<Handle<'s>>> {

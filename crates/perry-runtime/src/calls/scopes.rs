@@ -2,8 +2,8 @@
 
 use crate::prelude::*;
 
-pub fn new_arguments(cx: &mut Scope, _: Handle, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call new_arguments is not implemented")
+pub fn new_arguments<'s>(cx: &mut Scope<'s>, values: Handle, _: Handle) -> Handle<'s> {
+    cx.root(values)
 }
 
 pub fn new_mapped_arguments(cx: &mut Scope, _: Handle, _: Handle, _: Handle, _: Handle) -> Thrown {

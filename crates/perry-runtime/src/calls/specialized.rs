@@ -1,15 +1,20 @@
-//! The `specialized` calls.
+//! What specialised code calls in place of a built-in that it has recognised.
 
 use crate::prelude::*;
 
-pub fn new_array_of_length(cx: &mut Scope, _: i64) -> Thrown {
-    type_error!(cx, "The runtime call new_array_of_length is not implemented")
+pub fn new_array_of_length<'s>(cx: &mut Scope<'s>, length: i64) -> Handle<'s> {
+    array::with_length(cx, length as usize)
 }
 
-pub fn apply_array(cx: &mut Scope, _: Handle, _: Handle, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call apply_array is not implemented")
+pub fn apply_array<'s>(cx: &mut Scope<'s>, callee: Handle, this: Handle, arguments: Handle) -> JsResult<Handle<'s>> {
+    call_with(cx, callee, this, Spread(arguments))
 }
 
-pub fn get_argument(cx: &mut Scope, _: Handle, _: Handle, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call get_argument is not implemented")
+pub fn get_argument<'s>(cx: &mut Scope<'s>, values: Handle, key: Handle, callee: Handle) -> JsResult<Handle<'s>> {
+    if let Some(argument) = number_as_index(key).and_then(|index| array::element(values.get(cx), index as usize)) {
+        return Ok(cx.root(argument));
+    }
+    let copy = array::copy_range(cx, values, 0..array::length(values) as usize);
+    let arguments = super::scopes::new_arguments(cx, copy, callee);
+    super::properties::get_keyed(cx, arguments, key)
 }

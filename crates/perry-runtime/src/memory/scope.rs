@@ -33,6 +33,7 @@ impl Handle<'static> {
     pub const UNDEFINED: Self = Self::constant(&value::UNDEFINED);
     pub const NULL: Self = Self::constant(&value::NULL);
     pub const TRUE: Self = Self::constant(&value::TRUE);
+    pub(crate) const REENTER: Self = Self::constant(&value::REENTER);
     pub const FALSE: Self = Self::constant(&value::FALSE);
 
     const fn constant(bits: &'static u64) -> Self {

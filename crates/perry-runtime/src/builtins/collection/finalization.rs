@@ -42,12 +42,18 @@ pub fn clear_kept_objects(cx: &Scope) {
 
 static WEAK_REF_CLASS: Class = Class::new(Tag::WeakRef, 1, &WEAK_REF_PROTOTYPE);
 
-pub static WEAK_REF: Intrinsic = Intrinsic::constructor(&Native::constructor("WeakRef", 1, new_weak_ref), &WEAK_REF_PROTOTYPE, &[]);
+pub static WEAK_REF: Intrinsic =
+    Intrinsic::constructor(&Native::constructor("WeakRef", 1, new_weak_ref), &WEAK_REF_PROTOTYPE, &[]);
 
 static WEAK_REF_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &WEAK_REF,
     &[
-        Member::method("deref", 0, checked!(WEAK_REF_CLASS, "WeakRef.prototype.deref", |cx, this, _| weak_ref_target(cx, this).map_or(Ok(Handle::UNDEFINED), |target| keep(cx, target)))),
+        Member::method(
+            "deref",
+            0,
+            checked!(WEAK_REF_CLASS, "WeakRef.prototype.deref", |cx, this, _| weak_ref_target(cx, this)
+                .map_or(Ok(Handle::UNDEFINED), |target| keep(cx, target))),
+        ),
         Member::to_string_tag("WeakRef"),
     ],
 );
@@ -68,11 +74,16 @@ fn new_weak_ref<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResu
 
 static REGISTRY_CLASS: Class = Class::new(Tag::FinalizationRegistry, 2, &REGISTRY_PROTOTYPE);
 
-pub static FINALIZATION_REGISTRY: Intrinsic = Intrinsic::constructor(&Native::constructor("FinalizationRegistry", 1, new_registry), &REGISTRY_PROTOTYPE, &[]);
+pub static FINALIZATION_REGISTRY: Intrinsic =
+    Intrinsic::constructor(&Native::constructor("FinalizationRegistry", 1, new_registry), &REGISTRY_PROTOTYPE, &[]);
 
 static REGISTRY_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &FINALIZATION_REGISTRY,
-    &[Member::method("register", 2, register), Member::method("unregister", 1, unregister), Member::to_string_tag("FinalizationRegistry")],
+    &[
+        Member::method("register", 2, register),
+        Member::method("unregister", 1, unregister),
+        Member::to_string_tag("FinalizationRegistry"),
+    ],
 );
 
 fn new_registry<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -89,7 +100,11 @@ fn new_registry<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResu
 }
 
 fn require_token(cx: &mut Scope, token: Handle) -> JsResult<()> {
-    if can_be_held_weakly(token) { Ok(()) } else { Err(type_error!(cx, "Invalid unregisterToken ('{}')", describe(cx, token))) }
+    if can_be_held_weakly(token) {
+        Ok(())
+    } else {
+        Err(type_error!(cx, "Invalid unregisterToken ('{}')", describe(cx, token)))
+    }
 }
 
 fn register<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -146,7 +161,8 @@ pub fn run_finalizers(cx: &mut Scope) {
         }
         state.registries.borrow_mut().push(pair);
         for &held in array::elements(remove_where(cx, registry, TARGET, Handle::NULL).get(cx)) {
-            let finalize: jobs::Job = |cx, [callback, held, _]| call(cx, callback, Handle::UNDEFINED, &[held]).map(drop);
+            let finalize: jobs::Job =
+                |cx, [callback, held, _]| call(cx, callback, Handle::UNDEFINED, &[held]).map(drop);
             jobs::enqueue(cx, finalize, [registry.field(cx, CALLBACK), held, Value::EMPTY]);
         }
     }

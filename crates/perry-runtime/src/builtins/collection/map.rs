@@ -4,12 +4,16 @@ use super::*;
 use crate::builtins::iterator::ITERATOR_PROTOTYPE;
 use perry_abi::cell::{layout, shape};
 
-pub static MAP_CLASS: Class = Class::new(Tag::Map, abi::WORDS as u8 - 2, &MAP_PROTOTYPE).with_fixed_shape(shape::MAP, layout::NONE);
+pub static MAP_CLASS: Class =
+    Class::new(Tag::Map, abi::WORDS as u8 - 2, &MAP_PROTOTYPE).with_fixed_shape(shape::MAP, layout::NONE);
 
 pub static MAP: Intrinsic = Intrinsic::constructor(
     &Native::constructor("Map", 0, |cx, _, args| construct_collection(cx, args, (&MAP_CLASS, "Map"), &SET, map_set)),
     &MAP_PROTOTYPE,
-    &[Member::method("groupBy", 2, |cx, _, args| group_by(cx, args, "Map.groupBy", |cx, key| Ok(cx.root(key)))), Member::species()],
+    &[
+        Member::method("groupBy", 2, |cx, _, args| group_by(cx, args, "Map.groupBy", |cx, key| Ok(cx.root(key)))),
+        Member::species(),
+    ],
 );
 
 macro_rules! method {
@@ -32,7 +36,10 @@ static MAP_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         Member::intrinsic("entries", &ENTRIES),
         method!("forEach", 1, |cx, map, args| for_each(cx, map, args)),
         method!("keys", 0, |cx, map, _| Ok(new_iterator(cx, map, IterationKind::Keys))),
-        Member::getter("size", checked!(MAP_CLASS, "get Map.prototype.size", |cx, map, _| Ok(cx.unsigned(size(map) as u64)))),
+        Member::getter(
+            "size",
+            checked!(MAP_CLASS, "get Map.prototype.size", |cx, map, _| Ok(cx.unsigned(size(map) as u64))),
+        ),
         method!("values", 0, |cx, map, _| Ok(new_iterator(cx, map, IterationKind::Values))),
         method!("getOrInsert", 2, |cx, map, args| get_or_insert(cx, map, args.get(0), |_, _| Ok(args.get(1)))),
         method!("getOrInsertComputed", 2, |cx, map, args| {
@@ -44,20 +51,35 @@ static MAP_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     ],
 );
 
-static SET: Native = Native::new("set", 2, checked!(MAP_CLASS, "Map.prototype.set", |cx, map, args| map_set(cx, map, args.get(0), args.get(1)).map(|()| map)));
+static SET: Native = Native::new(
+    "set",
+    2,
+    checked!(MAP_CLASS, "Map.prototype.set", |cx, map, args| map_set(cx, map, args.get(0), args.get(1)).map(|()| map)),
+);
 
 static ENTRIES: Intrinsic = Intrinsic::function(
-    &Native::new("entries", 0, checked!(MAP_CLASS, "Map.prototype.entries", |cx, map, _| Ok(new_iterator(cx, map, IterationKind::Entries)))),
+    &Native::new(
+        "entries",
+        0,
+        checked!(MAP_CLASS, "Map.prototype.entries", |cx, map, _| Ok(new_iterator(cx, map, IterationKind::Entries))),
+    ),
     &[],
 );
 
-pub(super) static MAP_ITERATOR: Class =
-    Class::new(Tag::MapIterator, 4, &MAP_ITERATOR_PROTOTYPE).with_fixed_shape(shape::word(32, 6), layout::NONE).with_stepper(step::<2>);
+pub(super) static MAP_ITERATOR: Class = Class::new(Tag::MapIterator, 4, &MAP_ITERATOR_PROTOTYPE)
+    .with_fixed_shape(shape::word(32, 6), layout::NONE)
+    .with_stepper(step::<2>);
 
 static MAP_ITERATOR_PROTOTYPE: Intrinsic =
-    Intrinsic::object(&[Member::iterator_next(&MAP_ITERATOR), Member::to_string_tag("Map Iterator")]).with_parent(&ITERATOR_PROTOTYPE);
+    Intrinsic::object(&[Member::iterator_next(&MAP_ITERATOR), Member::to_string_tag("Map Iterator")])
+        .with_parent(&ITERATOR_PROTOTYPE);
 
-fn get_or_insert<'s>(cx: &mut Scope<'s>, map: Handle, key: Handle<'s>, make: impl FnOnce(&mut Scope<'s>, Handle<'s>) -> JsResult<Handle<'s>>) -> JsResult<Handle<'s>> {
+fn get_or_insert<'s>(
+    cx: &mut Scope<'s>,
+    map: Handle,
+    key: Handle<'s>,
+    make: impl FnOnce(&mut Scope<'s>, Handle<'s>) -> JsResult<Handle<'s>>,
+) -> JsResult<Handle<'s>> {
     if has(cx, map, key) {
         return Ok(map_get(cx, map, key));
     }
@@ -67,7 +89,12 @@ fn get_or_insert<'s>(cx: &mut Scope<'s>, map: Handle, key: Handle<'s>, make: imp
 }
 
 /// <https://tc39.es/ecma262/#sec-groupby>: a Map of arrays, by the keys that `coerce` makes of the callback's results.
-pub(crate) fn group_by<'s>(cx: &mut Scope<'s>, args: Args, method: &str, coerce: for<'n> fn(&mut Scope<'n>, Handle) -> JsResult<Handle<'n>>) -> JsResult<Handle<'s>> {
+pub(crate) fn group_by<'s>(
+    cx: &mut Scope<'s>,
+    args: Args,
+    method: &str,
+    coerce: for<'n> fn(&mut Scope<'n>, Handle) -> JsResult<Handle<'n>>,
+) -> JsResult<Handle<'s>> {
     require_object_coercible(cx, args.get(0), method)?;
     require_callable(cx, args.get(1))?;
     let (groups, mut indices) = (MAP_CLASS.create(cx), 0..);

@@ -101,7 +101,11 @@ pub(crate) fn try_has(collection: Value, key: Value) -> Option<bool> {
 
 /// Adds or replaces an entry, if its key is no rope and there is room.
 #[inline(always)]
-pub(crate) fn try_insert<'h, const WIDTH: usize>(cx: &Scope, collection: Value<'h>, mut entry: [Value<'h>; WIDTH]) -> Option<()> {
+pub(crate) fn try_insert<'h, const WIDTH: usize>(
+    cx: &Scope,
+    collection: Value<'h>,
+    mut entry: [Value<'h>; WIDTH],
+) -> Option<()> {
     let mut probe = Probe::new(entry[0])?;
     if let Some((table, found)) = probe.find::<WIDTH>(collection) {
         entry.get(1).inspect(|&&value| table.0.set_field(cx, found + 1, value));
@@ -237,11 +241,16 @@ fn new_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, kind: IterationKind)
 
 /// Calls `visit` with each key and value of a Map or a Set, which may change meanwhile, for as long as it gives `true`.
 /// Says whether it always did.
-pub fn all_entries(cx: &mut Scope, collection: Handle, visit: &mut dyn for<'n> FnMut(&mut Scope<'n>, [Handle<'n>; 2]) -> JsResult<bool>) -> JsResult<bool> {
+pub fn all_entries(
+    cx: &mut Scope,
+    collection: Handle,
+    visit: &mut dyn for<'n> FnMut(&mut Scope<'n>, [Handle<'n>; 2]) -> JsResult<bool>,
+) -> JsResult<bool> {
     let iterator = new_iterator(cx, collection, IterationKind::Entries);
     loop {
         let cx = &mut *cx.nested();
-        let entry = if is_map(collection) { advance::<2>(cx, iterator.get(cx)) } else { advance::<1>(cx, iterator.get(cx)) };
+        let entry =
+            if is_map(collection) { advance::<2>(cx, iterator.get(cx)) } else { advance::<1>(cx, iterator.get(cx)) };
         let Some(entry) = entry.map(|entry| entry.map(|part| cx.root(part))) else { return Ok(true) };
         if !visit(cx, entry)? {
             return Ok(false);
@@ -251,7 +260,8 @@ pub fn all_entries(cx: &mut Scope, collection: Handle, visit: &mut dyn for<'n> F
 
 /// A new array of the keys and values of a Map in turn, or of the keys of a Set.
 pub fn entries<'s>(cx: &mut Scope<'s>, collection: Handle) -> Handle<'s> {
-    let iterator = new_iterator(cx, collection, if is_map(collection) { IterationKind::Entries } else { IterationKind::Keys });
+    let iterator =
+        new_iterator(cx, collection, if is_map(collection) { IterationKind::Entries } else { IterationKind::Keys });
     remaining(cx, iterator).0
 }
 
@@ -271,7 +281,9 @@ pub fn remaining<'s>(cx: &mut Scope<'s>, iterator: Handle) -> (Handle<'s>, bool)
 
 fn for_each<'s>(cx: &mut Scope<'s>, collection: Handle, args: Args) -> JsResult<Handle<'s>> {
     require_callable(cx, args.get(0))?;
-    all_entries(cx, collection, &mut |cx, [key, value]| call(cx, args.get(0), args.get(1), &[value, key, collection]).map(|_| true))?;
+    all_entries(cx, collection, &mut |cx, [key, value]| {
+        call(cx, args.get(0), args.get(1), &[value, key, collection]).map(|_| true)
+    })?;
     Ok(Handle::UNDEFINED)
 }
 
@@ -293,11 +305,20 @@ fn construct_collection<'s>(
     let adder_key = if takes_pairs { name!(cx, "set") } else { name!(cx, "add") };
     let adder = get(cx, collection, adder_key)?;
     if !adder.is_callable() {
-        return Err(type_error!(cx, "'{}' returned for property '{adder_key}' of object '{}' is not a function", describe(cx, adder), describe(cx, collection)));
+        return Err(type_error!(
+            cx,
+            "'{}' returned for property '{adder_key}' of object '{}' is not a function",
+            describe(cx, adder),
+            describe(cx, collection)
+        ));
     }
     iterate(cx, args.get(0), |cx, item| {
         let entry = if takes_pairs { read_entry(cx, item)? } else { [item; 2] };
-        if original.is(adder) { insert(cx, collection, entry[0], entry[1]) } else { call(cx, adder, collection, &entry[..1 + takes_pairs as usize]).map(drop) }
+        if original.is(adder) {
+            insert(cx, collection, entry[0], entry[1])
+        } else {
+            call(cx, adder, collection, &entry[..1 + takes_pairs as usize]).map(drop)
+        }
     })?;
     Ok(collection)
 }

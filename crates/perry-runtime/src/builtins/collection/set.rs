@@ -4,10 +4,13 @@ use super::*;
 use crate::builtins::iterator::ITERATOR_PROTOTYPE;
 use perry_abi::cell::{layout, shape};
 
-pub static SET_CLASS: Class = Class::new(Tag::Set, abi::WORDS as u8 - 2, &SET_PROTOTYPE).with_fixed_shape(shape::SET, layout::NONE);
+pub static SET_CLASS: Class =
+    Class::new(Tag::Set, abi::WORDS as u8 - 2, &SET_PROTOTYPE).with_fixed_shape(shape::SET, layout::NONE);
 
 pub static SET: Intrinsic = Intrinsic::constructor(
-    &Native::constructor("Set", 0, |cx, _, args| construct_collection(cx, args, (&SET_CLASS, "Set"), &ADD, |cx, set, key, _| set_add(cx, set, key))),
+    &Native::constructor("Set", 0, |cx, _, args| {
+        construct_collection(cx, args, (&SET_CLASS, "Set"), &ADD, |cx, set, key, _| set_add(cx, set, key))
+    }),
     &SET_PROTOTYPE,
     &[Member::species()],
 );
@@ -21,7 +24,8 @@ macro_rules! method {
 /// A method whose argument is anything like a set.
 macro_rules! binary_method {
     ($name:literal, $function:ident) => {
-        method!($name, 1, |cx, set, args| SetLike::new(cx, args.get(0), $name).and_then(|other| $function(cx, set, &other)))
+        method!($name, 1, |cx, set, args| SetLike::new(cx, args.get(0), $name)
+            .and_then(|other| $function(cx, set, &other)))
     };
 }
 
@@ -37,7 +41,10 @@ static SET_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         }),
         method!("entries", 0, |cx, set, _| Ok(new_iterator(cx, set, IterationKind::Entries))),
         method!("forEach", 1, |cx, set, args| for_each(cx, set, args)),
-        Member::getter("size", checked!(SET_CLASS, "get Set.prototype.size", |cx, set, _| Ok(cx.unsigned(size(set) as u64)))),
+        Member::getter(
+            "size",
+            checked!(SET_CLASS, "get Set.prototype.size", |cx, set, _| Ok(cx.unsigned(size(set) as u64))),
+        ),
         Member::intrinsic("values", &VALUES),
         Member::intrinsic("keys", &VALUES),
         binary_method!("union", union),
@@ -52,18 +59,28 @@ static SET_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     ],
 );
 
-static ADD: Native = Native::new("add", 1, checked!(SET_CLASS, "Set.prototype.add", |cx, set, args| set_add(cx, set, args.get(0)).map(|()| set)));
+static ADD: Native = Native::new(
+    "add",
+    1,
+    checked!(SET_CLASS, "Set.prototype.add", |cx, set, args| set_add(cx, set, args.get(0)).map(|()| set)),
+);
 
 static VALUES: Intrinsic = Intrinsic::function(
-    &Native::new("values", 0, checked!(SET_CLASS, "Set.prototype.values", |cx, set, _| Ok(new_iterator(cx, set, IterationKind::Values)))),
+    &Native::new(
+        "values",
+        0,
+        checked!(SET_CLASS, "Set.prototype.values", |cx, set, _| Ok(new_iterator(cx, set, IterationKind::Values))),
+    ),
     &[],
 );
 
-pub(super) static SET_ITERATOR: Class =
-    Class::new(Tag::SetIterator, 4, &SET_ITERATOR_PROTOTYPE).with_fixed_shape(shape::word(33, 6), layout::NONE).with_stepper(step::<1>);
+pub(super) static SET_ITERATOR: Class = Class::new(Tag::SetIterator, 4, &SET_ITERATOR_PROTOTYPE)
+    .with_fixed_shape(shape::word(33, 6), layout::NONE)
+    .with_stepper(step::<1>);
 
 static SET_ITERATOR_PROTOTYPE: Intrinsic =
-    Intrinsic::object(&[Member::iterator_next(&SET_ITERATOR), Member::to_string_tag("Set Iterator")]).with_parent(&ITERATOR_PROTOTYPE);
+    Intrinsic::object(&[Member::iterator_next(&SET_ITERATOR), Member::to_string_tag("Set Iterator")])
+        .with_parent(&ITERATOR_PROTOTYPE);
 
 /// <https://tc39.es/ecma262/#sec-set-records>
 struct SetLike<'s> {
@@ -135,7 +152,9 @@ fn union<'s>(cx: &mut Scope<'s>, set: Handle, other: &SetLike) -> JsResult<Handl
 fn intersection<'s>(cx: &mut Scope<'s>, set: Handle, other: &SetLike) -> JsResult<Handle<'s>> {
     let result = SET_CLASS.create(cx);
     if other.is_no_smaller(set) {
-        all_entries(cx, set, &mut |cx, [key, _]| if other.has(cx, key)? { set_add(cx, result, key).map(|()| true) } else { Ok(true) })?;
+        all_entries(cx, set, &mut |cx, [key, _]| {
+            if other.has(cx, key)? { set_add(cx, result, key).map(|()| true) } else { Ok(true) }
+        })?;
     } else {
         other.keys(cx)?.for_each(cx, |cx, key| if has(cx, set, key) { set_add(cx, result, key) } else { Ok(()) })?;
     }
@@ -176,5 +195,10 @@ fn is_superset_of<'s>(cx: &mut Scope<'s>, set: Handle, other: &SetLike) -> JsRes
 }
 
 fn is_disjoint_from<'s>(cx: &mut Scope<'s>, set: Handle, other: &SetLike) -> JsResult<Handle<'s>> {
-    if other.is_no_smaller(set) { all_entries(cx, set, &mut |cx, [key, _]| Ok(!other.has(cx, key)?)) } else { other.all_keys(cx, set, false) }.map(Handle::boolean)
+    if other.is_no_smaller(set) {
+        all_entries(cx, set, &mut |cx, [key, _]| Ok(!other.has(cx, key)?))
+    } else {
+        other.all_keys(cx, set, false)
+    }
+    .map(Handle::boolean)
 }

@@ -84,11 +84,17 @@ fn has<'s>(cx: &Scope<'s>, collection: Handle, key: Handle) -> JsResult<Handle<'
 }
 
 fn delete<'s>(cx: &Scope<'s>, collection: Handle, key: Handle) -> JsResult<Handle<'s>> {
-    let found = find(cx, collection, key).inspect(|(pairs, word)| pairs.set_fields(cx, *word, &[Value::NULL, Value::EMPTY]));
+    let found =
+        find(cx, collection, key).inspect(|(pairs, word)| pairs.set_fields(cx, *word, &[Value::NULL, Value::EMPTY]));
     Ok(Handle::boolean(found.is_some()))
 }
 
-fn get_or_insert<'s>(cx: &mut Scope<'s>, map: Handle, key: Handle, make: impl FnOnce(&mut Scope<'s>) -> JsResult<Handle<'s>>) -> JsResult<Handle<'s>> {
+fn get_or_insert<'s>(
+    cx: &mut Scope<'s>,
+    map: Handle,
+    key: Handle,
+    make: impl FnOnce(&mut Scope<'s>) -> JsResult<Handle<'s>>,
+) -> JsResult<Handle<'s>> {
     if let Some(value) = lookup(cx, map, key) {
         return Ok(value);
     }
@@ -106,12 +112,19 @@ macro_rules! method {
 static MAP_CLASS: Class = Class::new(Tag::WeakMap, 2, &WEAK_MAP_PROTOTYPE);
 
 pub static WEAK_MAP: Intrinsic = Intrinsic::constructor(
-    &Native::constructor("WeakMap", 0, |cx, _, args| construct_collection(cx, args, (&MAP_CLASS, "WeakMap"), &SET, insert)),
+    &Native::constructor("WeakMap", 0, |cx, _, args| {
+        construct_collection(cx, args, (&MAP_CLASS, "WeakMap"), &SET, insert)
+    }),
     &WEAK_MAP_PROTOTYPE,
     &[],
 );
 
-static SET: Native = Native::new("set", 2, checked!(MAP_CLASS, "WeakMap.prototype.set", |cx, map, args| insert(cx, map, args.get(0), args.get(1)).map(|()| map)));
+static SET: Native = Native::new(
+    "set",
+    2,
+    checked!(MAP_CLASS, "WeakMap.prototype.set", |cx, map, args| insert(cx, map, args.get(0), args.get(1))
+        .map(|()| map)),
+);
 
 static WEAK_MAP_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &WEAK_MAP,
@@ -133,13 +146,20 @@ static SET_CLASS: Class = Class::new(Tag::WeakSet, 2, &WEAK_SET_PROTOTYPE);
 
 pub static WEAK_SET: Intrinsic = Intrinsic::constructor(
     &Native::constructor("WeakSet", 0, |cx, _, args| {
-        construct_collection(cx, args, (&SET_CLASS, "WeakSet"), &ADD, |cx, set, key, _| insert(cx, set, key, Handle::TRUE))
+        construct_collection(cx, args, (&SET_CLASS, "WeakSet"), &ADD, |cx, set, key, _| {
+            insert(cx, set, key, Handle::TRUE)
+        })
     }),
     &WEAK_SET_PROTOTYPE,
     &[],
 );
 
-static ADD: Native = Native::new("add", 1, checked!(SET_CLASS, "WeakSet.prototype.add", |cx, set, args| insert(cx, set, args.get(0), Handle::TRUE).map(|()| set)));
+static ADD: Native = Native::new(
+    "add",
+    1,
+    checked!(SET_CLASS, "WeakSet.prototype.add", |cx, set, args| insert(cx, set, args.get(0), Handle::TRUE)
+        .map(|()| set)),
+);
 
 static WEAK_SET_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &WEAK_SET,

@@ -32,10 +32,20 @@ impl Combinator {
     }
 }
 
-pub(super) fn combine<'s>(cx: &mut Scope<'s>, combinator: Combinator, constructor: Handle<'s>, iterable: Handle) -> JsResult<Handle<'s>> {
-    require_object(cx, constructor, ["Promise.all", "Promise.allSettled", "Promise.any", "Promise.race"][combinator as usize])?;
+pub(super) fn combine<'s>(
+    cx: &mut Scope<'s>,
+    combinator: Combinator,
+    constructor: Handle<'s>,
+    iterable: Handle,
+) -> JsResult<Handle<'s>> {
+    require_object(
+        cx,
+        constructor,
+        ["Promise.all", "Promise.allSettled", "Promise.any", "Promise.race"][combinator as usize],
+    )?;
     let capability = Capability::new(cx, constructor)?;
-    let results = array::with_capacity(cx, if array::is_dense(iterable) { array::length(iterable) as usize } else { 0 });
+    let results =
+        array::with_capacity(cx, if array::is_dense(iterable) { array::length(iterable) as usize } else { 0 });
     let tally = cx.new_vector_of(&[Handle::EMPTY, results, Handle::EMPTY, capability.resolve, capability.reject]);
     tally.set_word(COMBINATOR, combinator as u64);
     tally.set_word(REMAINING, 1);
@@ -55,18 +65,29 @@ fn subscribe_to_all(cx: &mut Scope, tally: Handle, constructor: Handle, iterable
     iterate(cx, iterable, |cx, element| {
         let index = cx.unsigned(array::length(results));
         array::push(cx, results, Handle::EMPTY);
-        let promise = if is_original { promise_resolve(cx, element) } else { call(cx, resolve, constructor, &[element]) }?;
+        let promise =
+            if is_original { promise_resolve(cx, element) } else { call(cx, resolve, constructor, &[element]) }?;
         tally.set_word(REMAINING, tally.word(REMAINING) + 1);
         if is_original && is_plain(cx, promise) {
-            on_settled(cx, promise, |cx, [tally, index], settlement| record(cx, tally, index, settlement).map(drop), [tally, index]);
+            on_settled(
+                cx,
+                promise,
+                |cx, [tally, index], settlement| record(cx, tally, index, settlement).map(drop),
+                [tally, index],
+            );
             return Ok(());
         }
         static ON_FULFILLED: Native = Native::new("", 1, |cx, _, args| record_once(cx, args, Ok(args.get(0))));
         static ON_REJECTED: Native = Native::new("", 1, |cx, _, args| record_once(cx, args, Err(args.get(0))));
         let shared = cx.new_vector_of(&[tally, index]);
-        let handlers = [(false, RESOLVE, &ON_FULFILLED), (true, REJECT, &ON_REJECTED)].map(|(is_rejection, word, native)| {
-            if Combinator::of(tally).is_decisive(is_rejection) { cx.load(tally, word) } else { function::new(cx, native.record(), shared) }
-        });
+        let handlers =
+            [(false, RESOLVE, &ON_FULFILLED), (true, REJECT, &ON_REJECTED)].map(|(is_rejection, word, native)| {
+                if Combinator::of(tally).is_decisive(is_rejection) {
+                    cx.load(tally, word)
+                } else {
+                    function::new(cx, native.record(), shared)
+                }
+            });
         invoke(cx, promise, name!(cx, "then"), &handlers).map(drop)
     })?;
     if Combinator::of(tally) == Combinator::Any && tally.word(REMAINING) == 1 {
@@ -76,18 +97,32 @@ fn subscribe_to_all(cx: &mut Scope, tally: Handle, constructor: Handle, iterable
     count_down(cx, tally).map(drop)
 }
 
-fn record_once<'s>(cx: &mut Scope<'s>, args: Args<'s>, settlement: Result<Handle<'s>, Handle<'s>>) -> JsResult<Handle<'s>> {
+fn record_once<'s>(
+    cx: &mut Scope<'s>,
+    args: Args<'s>,
+    settlement: Result<Handle<'s>, Handle<'s>>,
+) -> JsResult<Handle<'s>> {
     let Some(tally) = args.captured(cx, 0).to_option() else { return Ok(Handle::UNDEFINED) };
     args.set_captured(cx, 0, Value::UNDEFINED);
     record(cx, tally, args.captured(cx, 1), settlement)
 }
 
-fn record<'s>(cx: &mut Scope<'s>, tally: Handle, index: Handle, settlement: Result<Handle<'s>, Handle<'s>>) -> JsResult<Handle<'s>> {
+fn record<'s>(
+    cx: &mut Scope<'s>,
+    tally: Handle,
+    index: Handle,
+    settlement: Result<Handle<'s>, Handle<'s>>,
+) -> JsResult<Handle<'s>> {
     static FULFILLED: Template<2> = Template(["status", "value"]);
     static REJECTED: Template<2> = Template(["status", "reason"]);
     let result = match (Combinator::of(tally), settlement) {
         (combinator, Ok(value) | Err(value)) if combinator.is_decisive(settlement.is_err()) => {
-            return call(cx, cx.load(tally, if settlement.is_err() { REJECT } else { RESOLVE }), Handle::UNDEFINED, &[value]);
+            return call(
+                cx,
+                cx.load(tally, if settlement.is_err() { REJECT } else { RESOLVE }),
+                Handle::UNDEFINED,
+                &[value],
+            );
         }
         (Combinator::AllSettled, Ok(value)) => FULFILLED.create(cx, [cx.root(name!(cx, "fulfilled")), value]),
         (Combinator::AllSettled, Err(reason)) => REJECTED.create(cx, [cx.root(name!(cx, "rejected")), reason]),

@@ -25,7 +25,9 @@ pub static PROMISE_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &PROMISE,
     &[
         Member::method("then", 2, then),
-        Member::method("catch", 1, |cx, this, args| invoke(cx, this, name!(cx, "then"), &[Handle::UNDEFINED, args.get(0)])),
+        Member::method("catch", 1, |cx, this, args| {
+            invoke(cx, this, name!(cx, "then"), &[Handle::UNDEFINED, args.get(0)])
+        }),
         Member::method("finally", 1, finally),
         Member::to_string_tag("Promise"),
     ],
@@ -33,7 +35,9 @@ pub static PROMISE_PROTOTYPE: Intrinsic = Intrinsic::prototype(
 .on_change(on_change);
 
 fn on_change(cx: &Scope, key: Option<Key>) {
-    if key.is_some_and(|key| [name!(cx, "then"), name!(cx, "constructor"), name!(cx, "resolve"), symbol::SPECIES].contains(&key)) {
+    if key.is_some_and(|key| {
+        [name!(cx, "then"), name!(cx, "constructor"), name!(cx, "resolve"), symbol::SPECIES].contains(&key)
+    }) {
         cx.isolate().promise_is_patched.set(true);
     }
 }
@@ -72,7 +76,8 @@ impl<'s> Capability<'s> {
 
     /// Resolves or rejects, and gives the promise.
     pub fn complete(self, cx: &mut Scope<'s>, outcome: JsResult<Handle<'s>>) -> JsResult<Handle<'s>> {
-        let (function, value) = outcome.map_or_else(|thrown| (self.reject, cx.catch(thrown)), |value| (self.resolve, value));
+        let (function, value) =
+            outcome.map_or_else(|thrown| (self.reject, cx.catch(thrown)), |value| (self.resolve, value));
         call(cx, function, Handle::UNDEFINED, &[value]).map(|_| self.promise)
     }
 }
@@ -135,9 +140,14 @@ fn then<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Ha
     Ok(perform_then(cx, this, args.get(0), args.get(1)))
 }
 
-fn settle_capability<'s>(cx: &mut Scope<'s>, [handlers, functions]: [Handle<'s>; 2], settlement: Result<Handle<'s>, Handle<'s>>) -> JsResult<()> {
+fn settle_capability<'s>(
+    cx: &mut Scope<'s>,
+    [handlers, functions]: [Handle<'s>; 2],
+    settlement: Result<Handle<'s>, Handle<'s>>,
+) -> JsResult<()> {
     let outcome = run_handler(cx, cx.load(handlers, 1 + settlement.is_err() as usize), settlement);
-    let capability = Capability { promise: Handle::UNDEFINED, resolve: cx.load(functions, 1), reject: cx.load(functions, 2) };
+    let capability =
+        Capability { promise: Handle::UNDEFINED, resolve: cx.load(functions, 1), reject: cx.load(functions, 2) };
     capability.complete(cx, outcome).map(drop)
 }
 
@@ -149,8 +159,9 @@ fn finally<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult
 
     require_object(cx, this, "Promise.prototype.finally")?;
     let (constructor, callback) = (species_constructor(cx, this)?.unwrap_or_else(|| PROMISE.get(cx)), args.get(0));
-    let handlers = [&THEN_FINALLY, &CATCH_FINALLY]
-        .map(|native| if callback.is_callable() { function::new_native(cx, native, &[callback, constructor]) } else { callback });
+    let handlers = [&THEN_FINALLY, &CATCH_FINALLY].map(|native| {
+        if callback.is_callable() { function::new_native(cx, native, &[callback, constructor]) } else { callback }
+    });
     invoke(cx, this, name!(cx, "then"), &handlers)
 }
 

@@ -30,7 +30,8 @@ const HANDLED: u64 = 4;
 const RUNNING: u64 = 8;
 
 const BIRTH_SHAPE: u32 = shape::word(14, WORDS as u32);
-pub static PROMISE_CLASS: Class = Class::new(Tag::Promise, 5, &PROMISE_PROTOTYPE).with_fixed_shape(BIRTH_SHAPE, layout::NONE);
+pub static PROMISE_CLASS: Class =
+    Class::new(Tag::Promise, 5, &PROMISE_PROTOTYPE).with_fixed_shape(BIRTH_SHAPE, layout::NONE);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -167,7 +168,9 @@ fn resolve_with_object(cx: &mut Scope, promise: Handle, resolution: Handle) {
         return jobs::enqueue(cx, adopt, [promise.get(cx), resolution.get(cx), Value::EMPTY]);
     }
     match get(cx, resolution, name!(cx, "then")) {
-        Ok(then) if then.is_callable() => jobs::enqueue(cx, call_then, [promise.get(cx), resolution.get(cx), then.get(cx)]),
+        Ok(then) if then.is_callable() => {
+            jobs::enqueue(cx, call_then, [promise.get(cx), resolution.get(cx), then.get(cx)])
+        }
         Ok(_) => settle(cx, promise.get(cx), resolution.get(cx), State::Fulfilled),
         Err(thrown) => reject(cx, promise, cx.catch(thrown)),
     }
@@ -269,7 +272,11 @@ fn react<'s>(cx: &mut Scope<'s>, [reaction, value, rejected]: [Handle<'s>; 3]) -
     if reaction.header().tag != Tag::Promise {
         // SAFETY: `on_settled` stored the function.
         let function = unsafe { std::mem::transmute::<usize, Reaction>(reaction.word(RESULT) as usize) };
-        return function(cx, [cx.load(reaction, FIRST), cx.load(reaction, SECOND)], if is_rejected { Err(value) } else { Ok(value) });
+        return function(
+            cx,
+            [cx.load(reaction, FIRST), cx.load(reaction, SECOND)],
+            if is_rejected { Err(value) } else { Ok(value) },
+        );
     }
     if reaction.word(FLAGS) & RUNNING != 0 {
         resume(cx, reaction, if is_rejected { ResumeMode::Throw } else { ResumeMode::Next }, value);
@@ -284,7 +291,11 @@ fn react<'s>(cx: &mut Scope<'s>, [reaction, value, rejected]: [Handle<'s>; 3]) -
 }
 
 #[inline]
-fn run_handler<'s>(cx: &mut Scope<'s>, handler: Handle, settlement: Result<Handle<'s>, Handle<'s>>) -> JsResult<Handle<'s>> {
+fn run_handler<'s>(
+    cx: &mut Scope<'s>,
+    handler: Handle,
+    settlement: Result<Handle<'s>, Handle<'s>>,
+) -> JsResult<Handle<'s>> {
     match settlement {
         Ok(value) | Err(value) if handler.is_callable() => call(cx, handler, Handle::UNDEFINED, &[value]),
         _ => settlement.map_err(|reason| cx.throw(reason)),
@@ -304,7 +315,8 @@ pub fn start_async<'s>(cx: &mut Scope<'s>, body: Handle) -> Handle<'s> {
 fn resume<'s>(cx: &mut Scope<'s>, promise: Handle, mut mode: ResumeMode, mut sent: Handle<'s>) {
     let body = cx.load(promise, FIRST);
     loop {
-        let outcome = function::enter_with(cx, body, Handle::UNDEFINED, Handle::UNDEFINED, &[cx.int(mode as i32), sent][..]);
+        let outcome =
+            function::enter_with(cx, body, Handle::UNDEFINED, Handle::UNDEFINED, &[cx.int(mode as i32), sent][..]);
         let suspension = body.field(cx, function::ENVIRONMENT).word(1) as i32 & 3;
         let awaited = match outcome {
             Ok(awaited) if suspension == Suspension::Await as i32 => awaited,
