@@ -18,5 +18,6 @@ unsafe extern "C" {
 pub unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: the caller's promise.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_string_lossy().into_owned();
-    perry_node::run(&perry_program, &perry_code_map, (0..count as usize).map(argument).collect())
+    // SAFETY: the compiler links in the map.
+    unsafe { perry_node::run(&perry_program, &raw const perry_code_map, (0..count as usize).map(argument).collect()) }
 }

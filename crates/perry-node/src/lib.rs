@@ -28,9 +28,13 @@ static GLOBALS: &[Member] = &[
 static HOST: Host = Host { globals: GLOBALS, before_abort: stdio::flush };
 
 /// Runs a program until it has nothing left to do, and ends the process. `arguments` start with the executable's name.
-pub fn run(program: &'static Program, code_map: &'static u64, arguments: Vec<String>) -> ! {
+///
+/// # Safety
+/// `code_map` must be the address of the program's code map.
+pub unsafe fn run(program: &'static Program, code_map: *const u64, arguments: Vec<String>) -> ! {
     match Isolate::run(program, &HOST, HeapOptions::from_environment(), |cx| -> std::convert::Infallible {
-        perry_runtime::builtins::stack_trace::use_code_map(cx, code_map);
+        // SAFETY: the caller's promise.
+        unsafe { perry_runtime::builtins::stack_trace::use_code_map(cx, code_map) };
         process::set_arguments(cx, arguments);
         event_loop::run(cx)
     }) {}
