@@ -1,6 +1,7 @@
 //! The life of a program: its entry module, then timers and immediates, with ticks and microtasks after each callback.
 
 use crate::errors::{coded_error, require_function};
+use crate::inspect::{Options, inspect};
 use crate::stdio::{self, Stream};
 use crate::{process, timers};
 use perry_runtime::builtins::{collection, promise};
@@ -155,7 +156,9 @@ fn handle_uncaught(cx: &mut Scope, exception: Handle, origin: Key) {
 }
 
 fn print_uncaught(cx: &mut Scope, exception: Handle) {
-    let text = format!("Uncaught {}\n", describe(cx, exception));
+    let shown = Options::defaults(cx).and_then(|options| inspect(cx, exception, Options { depth: 5.0, ..options }));
+    let shown = shown.map_err(|thrown| cx.catch(thrown)).unwrap_or_else(|_| describe(cx, exception));
+    let text = format!("{}{shown}\n", if exception.has_tag(Tag::Error) { "" } else { "Uncaught " });
     stdio::write(cx, Stream::Err, text.as_bytes());
 }
 

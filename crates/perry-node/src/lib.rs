@@ -1,8 +1,10 @@
 //! The event loop and host bindings: what makes the language into Node.
 
+mod console;
 mod errors;
 mod event_loop;
 mod events;
+pub mod inspect;
 mod process;
 pub mod stdio;
 mod timers;
@@ -14,6 +16,7 @@ use perry_runtime::prelude::*;
 use perry_runtime::{HeapOptions, Host, Isolate};
 
 static GLOBALS: &[Member] = &[
+    Member::intrinsic("console", &console::CONSOLE),
     Member::intrinsic("process", &process::PROCESS),
     Member::intrinsic("global", &perry_runtime::builtins::GLOBAL).enumerable(),
     Member::method("clearImmediate", 1, timers::clear_immediate).enumerable(),
