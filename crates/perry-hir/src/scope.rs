@@ -203,4 +203,5 @@ pub struct Reference {
     pub checked: bool,
     pub(crate) usage: Usage,
     pub(crate) time: Time,
+    pub(crate) in_loop: bool,
 }

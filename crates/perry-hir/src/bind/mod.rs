@@ -2,6 +2,8 @@
 
 mod initialization;
 
+use cranelift_entity::SecondaryMap;
+
 use crate::*;
 
 pub fn bind(module: &mut Module, errors: &mut Vec<Diagnostic>) {
@@ -238,12 +240,17 @@ fn link_environments(module: &mut Module, captures: Vec<(FunctionId, BindingId)>
     }
 }
 
-/// Sloppy `arguments` aliases the parameters, which only shows if one of the two sides can be stored to.
+/// Sloppy `arguments` aliases the parameters. That shows only if a parameter is assigned, or is read after the object
+/// has gone somewhere that could store to it.
 fn decide_arguments(module: &mut Module) {
-    let mut escapes = cranelift_entity::EntitySet::new();
-    for reference in module.references.values().filter(|it| it.usage != Usage::Inspect && it.name == "arguments") {
-        if let Target::Binding(binding) = reference.target {
-            escapes.insert(binding);
+    let mut first_escape = SecondaryMap::with_default(NEVER);
+    let mut last_use = SecondaryMap::<BindingId, Time>::new();
+    for reference in module.references.values() {
+        let Target::Binding(binding) = reference.target else { continue };
+        let is_ordered = !reference.in_loop && !module.bindings[binding].captured;
+        last_use[binding] = last_use[binding].max(if is_ordered { reference.time } else { NEVER });
+        if reference.usage != Usage::Inspect {
+            first_escape[binding] = first_escape[binding].min(if is_ordered { reference.time } else { 0 });
         }
     }
     for function in module.functions.values_mut() {
@@ -256,7 +263,7 @@ fn decide_arguments(module: &mut Module) {
             _ => None,
         });
         function.maps_arguments =
-            parameters.clone().any(|it| module.bindings[it].assigned || escapes.contains(arguments));
+            parameters.clone().any(|it| module.bindings[it].assigned || first_escape[arguments] < last_use[it]);
         for parameter in parameters.filter(|_| function.maps_arguments) {
             let parameter = &mut module.bindings[parameter];
             (parameter.used, parameter.captured, parameter.assigned) = (true, true, true);

@@ -244,6 +244,7 @@ impl Lowerer<'_> {
             checked: false,
             usage,
             time,
+            in_loop: self.context.loop_depth > 0,
         })
     }
 
