@@ -13,7 +13,7 @@ pub use errors::coded_error;
 
 use perry_abi::program::Program;
 use perry_runtime::prelude::*;
-use perry_runtime::{HeapOptions, Host, Isolate};
+use perry_runtime::{HeapOptions, Host, Isolate, evaluator};
 
 static GLOBALS: &[Member] = &[
     Member::intrinsic("console", &console::CONSOLE),
@@ -28,16 +28,32 @@ static GLOBALS: &[Member] = &[
     Member::method("queueMicrotask", 1, event_loop::queue_microtask).enumerable(),
 ];
 
-static HOST: Host = Host { globals: GLOBALS, before_abort: stdio::flush };
+static HOST: Host = Host { globals: GLOBALS, builtin_module, before_abort: stdio::flush };
+
+fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
+    Ok((name == "process").then(|| process::PROCESS.get(cx)))
+}
 
 /// Runs a program until it has nothing left to do, and ends the process. `arguments` start with the executable's name.
 ///
 /// # Safety
 /// `code_map` must be the address of the program's code map.
-pub unsafe fn run(program: &'static Program, code_map: *const u64, arguments: Vec<String>) -> ! {
+pub unsafe fn run(program: &'static Program, code_map: *const u64, mut arguments: Vec<String>) -> ! {
+    let program = match &arguments[..] {
+        [_, input_type, entry, ..] if program.evaluator.is_runner => {
+            let loaded = evaluator::load_program(program, entry, input_type).unwrap_or_else(|diagnostics| {
+                eprintln!("{}", diagnostics.trim_end());
+                std::process::exit(1)
+            });
+            arguments.drain(1..3);
+            loaded
+        }
+        _ => program,
+    };
     match Isolate::run(program, &HOST, HeapOptions::from_environment(), |cx| -> std::convert::Infallible {
         // SAFETY: the caller's promise.
         unsafe { perry_runtime::builtins::stack_trace::use_code_map(cx, code_map) };
+        evaluator::trace_code(cx);
         process::set_arguments(cx, arguments);
         event_loop::run(cx)
     }) {}

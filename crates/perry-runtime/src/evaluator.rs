@@ -3,7 +3,7 @@
 use crate::prelude::*;
 use crate::string::atoms;
 use perry_abi::evaluator::{Goal, Interface, Reply, Request, SYMBOL};
-use perry_abi::program::{Program, Site, Table};
+use perry_abi::program::{Program, Table};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, CString, c_void};
@@ -98,11 +98,11 @@ pub fn load_program(runner: &'static Program, entry: &str, input_type: &str) -> 
     unsafe { send(interface, &request(Goal::Program, entry, input_type, calls)) }
 }
 
-/// The place in the source, and the program that its names belong to, if `address` is in code from the evaluator.
-pub fn locate(address: usize) -> Option<(&'static Program, &'static Site)> {
-    let location = (interface()?.locate)(address);
-    // SAFETY: the program is null or lasts as long as the process, and its tables with it.
-    unsafe { location.program.as_ref().map(|program| (program, &program.sites.as_slice()[location.site as usize])) }
+/// Lets stack traces show code from the evaluator, if that has been loaded.
+pub fn trace_code(cx: &Scope) {
+    if let Some(interface) = interface() {
+        crate::builtins::stack_trace::use_evaluator(cx, interface.locate);
+    }
 }
 
 fn compile(cx: &mut Scope, goal: Goal, text: String, detail: &str, body: u32) -> JsResult<&'static Program> {
@@ -112,6 +112,7 @@ fn compile(cx: &mut Scope, goal: Goal, text: String, detail: &str, body: u32) ->
         return Ok(program);
     }
     let (interface, calls) = load(isolate.program).map_err(|problem| throw_error!(cx, Eval, "{problem}"))?;
+    trace_code(cx);
     let first_variable = isolate.variable_count() as u32;
     let first_cache = state.cache_count.get().max(isolate.program.cache_count) as u32;
     let context = std::ptr::from_mut(cx).cast();

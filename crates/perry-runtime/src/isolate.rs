@@ -26,6 +26,8 @@ const MACHINE_STACK_BYTES: usize = NATIVE_BUDGET + abi::STACK_SLOTS * abi::NATIV
 /// What the embedder adds to the language.
 pub struct Host {
     pub globals: &'static [Member],
+    /// Makes the exports of a built-in module, given its name without `node:`, if there is one.
+    pub builtin_module: for<'s> fn(&mut Scope<'s>, &str) -> JsResult<Option<Handle<'s>>>,
     /// Flushes output, because the process is about to end for lack of memory. It must not use the heap.
     pub before_abort: fn(&Isolate),
 }
@@ -220,6 +222,16 @@ impl Isolate {
         assert!(variables <= abi::MAX_VARIABLES && caches <= abi::MAX_CACHES, "too much code has been compiled");
         self.counts.set((variables, caches));
         self.with_heap(|heap| heap.set_variable_count(variables as usize));
+    }
+
+    /// How many module variables there are, with those of code from strings.
+    pub(crate) fn variable_count(&self) -> usize {
+        self.with_heap(|heap| heap.variable_count)
+    }
+
+    pub(crate) fn set_variable_count(&self, count: usize) {
+        assert!((self.variable_count()..=abi::MAX_VARIABLES as usize).contains(&count));
+        self.with_heap(|heap| heap.variable_count = count);
     }
 
     /// A module variable.

@@ -11,9 +11,6 @@ use perry_abi::calls::coroutine::{ResumeMode, Suspension};
 /// The ends of a linked list of requests. The first is the one being served.
 const FIRST: usize = generator::STATE + 1;
 const LAST: usize = generator::STATE + 2;
-/// The two functions that carry on after an `await`, once there has been one.
-const FULFILLED: usize = generator::STATE + 3;
-const REJECTED: usize = generator::STATE + 4;
 
 /// The words of a request, which is a vector.
 mod request {
@@ -23,7 +20,7 @@ mod request {
     pub const NEXT: usize = 4;
 }
 
-pub static ASYNC_GENERATOR: Class = Class::new(Tag::AsyncGenerator, 6, &ASYNC_GENERATOR_PROTOTYPE);
+pub static ASYNC_GENERATOR: Class = Class::new(Tag::AsyncGenerator, 4, &ASYNC_GENERATOR_PROTOTYPE);
 
 static ASYNC_GENERATOR_FUNCTION: Intrinsic = Intrinsic::constructor(
     &Native::constructor("AsyncGeneratorFunction", 1, |cx, _, args| evaluator::new_function(cx, "async function*", args)),
@@ -123,23 +120,11 @@ fn answer(cx: &mut Scope, this: Handle, request: Handle, outcome: JsResult<(Susp
 }
 
 fn wait(cx: &mut Scope, this: Handle, value: Handle) -> JsResult<()> {
-    static CONTINUATIONS: [Native; 2] = [
-        Native::new("", 1, |cx, _, args| wake(cx, args, ResumeMode::Next)),
-        Native::new("", 1, |cx, _, args| wake(cx, args, ResumeMode::Throw)),
-    ];
-    fn wake<'s>(cx: &mut Scope<'s>, args: Args<'s>, mode: ResumeMode) -> JsResult<Handle<'s>> {
-        serve(cx, args.captured(cx, 0), Some((mode, args.get(0))));
-        Ok(Handle::UNDEFINED)
-    }
-    let awaited = promise::coerce(cx, value)?;
-    if this.field(cx, FULFILLED).is_empty() {
-        for (word, native) in [FULFILLED, REJECTED].into_iter().zip(&CONTINUATIONS) {
-            let continuation = function::new_native(cx, native, &[this]);
-            this.set_field(cx, word, continuation);
-        }
-    }
-    promise::subscribe(cx, awaited, cx.load(this, FULFILLED), cx.load(this, REJECTED));
-    Ok(())
+    let wake: promise::Reaction = |cx, [this, _], outcome| {
+        serve(cx, this, Some(outcome.map_or_else(|reason| (ResumeMode::Throw, reason), |value| (ResumeMode::Next, value))));
+        Ok(())
+    };
+    promise::await_value(cx, value, wake, [this, Handle::UNDEFINED])
 }
 
 /// Calls `next`, or the iterator's `throw` or `return` if it has that. An `EMPTY` value is no argument at all.
@@ -200,19 +185,6 @@ fn sync_record(iterator: Handle) -> IteratorRecord {
 
 /// <https://tc39.es/ecma262/#sec-asyncfromsynciteratorcontinuation>, with the steps that come before it.
 fn continue_adapting(cx: &mut Scope, this: Handle, mode: ResumeMode, args: Args, pending: Handle) -> JsResult<()> {
-    // Each captures the promise, and then whether the iterator is done, or the iterator to close.
-    static UNWRAP: Native = Native::new("", 1, |cx, _, args| {
-        let result = iterator::new_result(cx, args.get(0), args.captured(cx, 1).is_truthy());
-        promise::resolve(cx, args.captured(cx, 0), result);
-        Ok(Handle::UNDEFINED)
-    });
-    static CLOSE: Native = Native::new("", 1, |cx, _, args| {
-        if let Some(Err(ignored)) = args.captured(cx, 1).to_option().map(|iterator| sync_record(iterator).close(cx)) {
-            cx.catch(ignored);
-        }
-        promise::reject(cx, args.captured(cx, 0), args.get(0));
-        Ok(Handle::UNDEFINED)
-    });
     let (iterator, next) = (cx.load(this, FIRST_FIELD), cx.load(this, FIRST_FIELD + 1));
     let sent = if args.is_empty() { Handle::EMPTY } else { args.get(0) };
     let Some(result) = delegate(cx, iterator, next, mode, sent)? else {
@@ -228,12 +200,16 @@ fn continue_adapting(cx: &mut Scope, this: Handle, mode: ResumeMode, args: Args,
     let done = get(cx, result, name!(cx, "done"))?.is_truthy();
     let value = get(cx, result, name!(cx, "value"))?;
     let closes = !done && mode != ResumeMode::Return;
-    let awaited = match promise::coerce(cx, value) {
-        Err(thrown) if closes => return Err(sync_record(iterator).abandon(cx, thrown)),
-        awaited => awaited?,
+    // The second value is the iterator if a rejection closes it, and otherwise says whether it is done.
+    let unwrap: promise::Reaction = |cx, [pending, detail], outcome| {
+        let outcome = match outcome {
+            Ok(value) => Ok(iterator::new_result(cx, value, detail.is(Handle::TRUE))),
+            Err(reason) if detail.is_object() => Err(sync_record(detail).abandon(cx, cx.throw(reason))),
+            Err(reason) => Err(cx.throw(reason)),
+        };
+        promise::complete(cx, pending, outcome);
+        Ok(())
     };
-    let fulfilled = function::new_native(cx, &UNWRAP, &[pending, Handle::boolean(done)]);
-    let rejected = function::new_native(cx, &CLOSE, &[pending, if closes { iterator } else { Handle::UNDEFINED }]);
-    promise::subscribe(cx, awaited, fulfilled, rejected);
-    Ok(())
+    let waiting = promise::await_value(cx, value, unwrap, [pending, if closes { iterator } else { Handle::boolean(done) }]);
+    waiting.map_err(|thrown| if closes { sync_record(iterator).abandon(cx, thrown) } else { thrown })
 }

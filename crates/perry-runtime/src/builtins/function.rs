@@ -1,9 +1,10 @@
 //! <https://tc39.es/ecma262/#sec-function-objects>
 
+use crate::evaluator::new_function;
 use crate::prelude::*;
 
 pub static FUNCTION: Intrinsic =
-    Intrinsic::constructor(&Native::constructor("Function", 1, from_strings), &FUNCTION_PROTOTYPE, &[]);
+    Intrinsic::constructor(&Native::constructor("Function", 1, |cx, _, args| new_function(cx, "function", args)), &FUNCTION_PROTOTYPE, &[]);
 
 pub static FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &FUNCTION,
@@ -25,7 +26,7 @@ pub static FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::prototype(
 });
 
 static ASYNC_FUNCTION: Intrinsic =
-    Intrinsic::constructor(&Native::constructor("AsyncFunction", 1, from_strings), &ASYNC_FUNCTION_PROTOTYPE, &[])
+    Intrinsic::constructor(&Native::constructor("AsyncFunction", 1, |cx, _, args| new_function(cx, "async function", args)), &ASYNC_FUNCTION_PROTOTYPE, &[])
         .with_parent(&FUNCTION);
 
 pub static ASYNC_FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::object(&[
@@ -60,10 +61,6 @@ fn restricted_property<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) ->
         cx,
         "'caller', 'callee', and 'arguments' properties may not be accessed on strict mode functions or the arguments objects for calls to them"
     ))
-}
-
-fn from_strings<'s>(cx: &mut Scope<'s>, _: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
-    Err(throw_error!(cx, Eval, "The Function constructor is not implemented"))
 }
 
 fn apply<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {

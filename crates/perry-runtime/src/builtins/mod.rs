@@ -1,6 +1,8 @@
 //! The ECMAScript library.
 
+pub mod arguments;
 pub mod array;
+pub mod async_generator;
 pub mod array_iterator;
 pub mod bigint;
 pub mod binary;
@@ -85,6 +87,7 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::method("unescape", 1, uri::unescape),
     Member::method("isFinite", 1, number::is_finite),
     Member::method("isNaN", 1, number::is_nan),
+    Member::intrinsic("eval", &crate::evaluator::EVAL),
     Member::intrinsic("globalThis", &GLOBAL),
     Member::intrinsic("SuppressedError", &error::SUPPRESSED_ERROR),
 ]);

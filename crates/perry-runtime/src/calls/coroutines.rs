@@ -1,19 +1,20 @@
 //! The `coroutines` calls.
 
+use crate::builtins::{async_generator, generator};
 use crate::prelude::*;
 
-pub fn new_generator(cx: &mut Scope, _: Handle, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call new_generator is not implemented")
+pub fn new_generator<'s>(cx: &mut Scope<'s>, function: Handle, body: Handle) -> Handle<'s> {
+    generator::new(cx, &generator::GENERATOR, function, body)
 }
 
-pub fn new_async_generator(cx: &mut Scope, _: Handle, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call new_async_generator is not implemented")
+pub fn new_async_generator<'s>(cx: &mut Scope<'s>, function: Handle, body: Handle) -> Handle<'s> {
+    generator::new(cx, &async_generator::ASYNC_GENERATOR, function, body)
 }
 
-pub fn get_iterator(cx: &mut Scope, _: Handle, _: i64, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call get_iterator is not implemented")
+pub fn get_iterator<'s>(cx: &mut Scope<'s>, iterable: Handle, is_async: i64, text: Handle) -> JsResult<Handle<'s>> {
+    async_generator::get_iterator(cx, iterable, is_async != 0, text)
 }
 
-pub fn delegate(cx: &mut Scope, _: Handle, _: Handle, _: Handle, _: Handle) -> Thrown {
-    type_error!(cx, "The runtime call delegate is not implemented")
+pub fn delegate<'s>(cx: &mut Scope<'s>, iterator: Handle, next: Handle, mode: Handle, sent: Handle) -> JsResult<Handle<'s>> {
+    Ok(async_generator::delegate(cx, iterator, next, async_generator::resume_mode(mode), sent)?.unwrap_or(Handle::EMPTY))
 }

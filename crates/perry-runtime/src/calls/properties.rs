@@ -131,6 +131,9 @@ fn find_global<'s>(cx: &mut Scope<'s>, name: Handle, site: &Site) -> JsResult<Op
     if !site.payload(cx).is_empty() {
         return Ok(Some(cx.root(site.payload(cx))));
     }
+    if let Some(value) = crate::lexical::read(cx, key)? {
+        return Ok(Some(value));
+    }
     match storage::lookup(cx, global, key) {
         Some((place, attributes)) if !attributes.is_accessor() => {
             let value = cx.root(place.read(global.get(cx)));
@@ -154,6 +157,9 @@ pub fn probe_global<'s>(cx: &mut Scope<'s>, name: Handle, site: &Site) -> JsResu
 
 pub fn set_global(cx: &mut Scope, name: Handle, value: Handle, strict: i64) -> JsResult<()> {
     let (global, key) = (GLOBAL.get(cx), Key::from_interned(name));
+    if crate::lexical::write(cx, key, value)? {
+        return Ok(());
+    }
     if strict == 0 {
         return try_set(cx, global, key, value).map(drop);
     }

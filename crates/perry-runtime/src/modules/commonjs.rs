@@ -116,7 +116,7 @@ fn load(cx: &mut Scope, module: &Module, object: Handle, parent: Handle) -> JsRe
     }
     let body = module.field(cx, field::BODY);
     if module.format == Format::Json {
-        let value = json::parse_string(cx, body)?;
+        let value = json::parse(cx, body)?;
         set(cx, object, name!(cx, "exports"), value)?;
     } else {
         let (exports, require) = (get(cx, object, name!(cx, "exports"))?, get(cx, object, name!(cx, "require"))?);

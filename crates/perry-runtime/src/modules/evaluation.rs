@@ -137,14 +137,14 @@ fn visit(cx: &mut Scope, module: &Rc<Module>, stack: &mut Vec<Rc<Module>>) -> Js
 }
 
 fn execute(cx: &mut Scope, module: &Rc<Module>) -> JsResult<()> {
-    // Each captures the number of the module.
-    static SETTLED: [Native; 2] = [
-        Native::new("", 1, |cx, _, args| captured(cx, args).and_then(|it| fulfilled(cx, &it)).map(|()| Handle::UNDEFINED)),
-        Native::new("", 1, |cx, _, args| captured(cx, args).map(|it| rejected(cx, &it, args.get(0))).map(|()| Handle::UNDEFINED)),
-    ];
-    fn captured<'s>(cx: &mut Scope<'s>, args: Args<'s>) -> JsResult<Rc<Module>> {
-        Module::at(cx, args.captured(cx, 0).number_value().unwrap_or_default() as usize)
-    }
+    let settled: promise::Reaction = |cx, [index, _], outcome| {
+        let module = Module::at(cx, index.number_value().unwrap_or_default() as usize)?;
+        match outcome {
+            Ok(_) => fulfilled(cx, &module)?,
+            Err(error) => rejected(cx, &module, error),
+        }
+        Ok(())
+    };
     if !module.is_es() {
         let exports = commonjs::require(cx, module, Handle::UNDEFINED)?;
         module.keep(cx, Kept::Exports, exports);
@@ -153,8 +153,7 @@ fn execute(cx: &mut Scope, module: &Rc<Module>) -> JsResult<()> {
     let result = call(cx, code, Handle::UNDEFINED, &[])?;
     if module.format == Format::AsyncModule {
         let index = cx.unsigned(module.index.unwrap_or_default() as u64);
-        let [fulfilled, rejected] = SETTLED.each_ref().map(|native| function::new_native(cx, native, &[index]));
-        promise::subscribe(cx, result, fulfilled, rejected);
+        promise::on_settled(cx, result, settled, [index, Handle::UNDEFINED]);
     }
     Ok(())
 }

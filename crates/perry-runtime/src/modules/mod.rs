@@ -256,25 +256,18 @@ fn check_options(cx: &mut Scope, options: Handle) -> JsResult<()> {
 }
 
 fn load_job<'s>(cx: &mut Scope<'s>, [referrer, specifier, result]: [Handle<'s>; 3]) -> JsResult<()> {
-    // Each captures the promise of the `import()`; the first, the namespace too.
-    static LOADED: Native = Native::new("", 1, |cx, _, args| {
-        promise::resolve(cx, args.captured(cx, 0), args.captured(cx, 1));
-        Ok(Handle::UNDEFINED)
-    });
-    static FAILED: Native = Native::new("", 1, |cx, _, args| {
-        promise::reject(cx, args.captured(cx, 0), args.get(0));
-        Ok(Handle::UNDEFINED)
-    });
+    let settle: promise::Reaction = |cx, [result, namespace], outcome| {
+        promise::complete(cx, result, outcome.map(|_| namespace).map_err(|reason| cx.throw(reason)));
+        Ok(())
+    };
     let load = |cx: &mut Scope| {
         let referrer = Module::at(cx, referrer.number_value().unwrap_or_default() as usize)?;
         let module = resolve::resolve(cx, &referrer, &string::to_rust(specifier, cx), false)?;
         let (waiting, namespace) = (evaluation::evaluate(cx, &module)?, namespace_of(cx, &module)?);
-        let Some(waiting) = waiting else {
-            promise::resolve(cx, result, namespace);
-            return Ok(());
-        };
-        let [loaded, failed] = [&LOADED, &FAILED].map(|native| function::new_native(cx, native, &[result, namespace]));
-        promise::subscribe(cx, waiting, loaded, failed);
+        match waiting {
+            Some(waiting) => promise::on_settled(cx, waiting, settle, [result, namespace]),
+            None => promise::resolve(cx, result, namespace),
+        }
         Ok(())
     };
     if let Err(thrown) = load(cx) {
