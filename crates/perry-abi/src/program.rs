@@ -40,6 +40,8 @@ pub struct Program {
     /// The function that evaluates the entry module. It returns `undefined` for CommonJS or a script. For an ES module
     /// it returns something else, which is a promise if it awaits; promise jobs then run before `nextTick` callbacks.
     pub main: *const FunctionRecord,
+    /// The path of the entry module, as UTF-8.
+    pub entry_path: Table<u8>,
     /// Static atoms, laid out as cells; see [`crate::string::CHARACTER_STRIDE`].
     pub strings: *const u8,
     /// A power-of-two hash table of all of `strings`, never full: each entry is an offset into them plus one, or zero.

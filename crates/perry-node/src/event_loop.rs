@@ -34,7 +34,7 @@ pub fn run(cx: &mut Scope) -> ! {
         );
     }
     // Node evaluates an ES module inside a microtask, so the others come before any tick.
-    run_callback(cx, jobs::run);
+    run_callback(cx, |cx| if evaluation.is_undefined() { Ok(()) } else { jobs::run(cx) });
     loop {
         timers::run(cx);
         run_callback(cx, |cx| {

@@ -77,7 +77,9 @@ fn executable<'s>(cx: &mut Scope<'s>) -> Handle<'s> {
 /// The executable stands for both Node and the script, so that a program's own arguments start at 2.
 fn arguments<'s>(cx: &mut Scope<'s>) -> Handle<'s> {
     let executable = executable(cx);
-    let list = array::from_handles(cx, &[executable; 2]);
+    // SAFETY: the program's tables are static.
+    let entry = string::from_wtf8(cx, unsafe { cx.isolate().program.entry_path.as_slice() });
+    let list = array::from_handles(cx, &[executable, entry]);
     for argument in state(cx).arguments.borrow().iter().skip(1) {
         let argument = string::from_str(cx, argument);
         array::push(cx, list, argument);

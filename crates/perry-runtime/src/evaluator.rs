@@ -49,7 +49,10 @@ fn load(carrier: &'static Program) -> Result<(&'static Interface, &'static [usiz
         unsafe {
             let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
             if handle.is_null() {
-                return Err(format!("cannot load the evaluator: {}", CStr::from_ptr(libc::dlerror()).to_string_lossy()));
+                return Err(format!(
+                    "cannot load the evaluator: {}",
+                    CStr::from_ptr(libc::dlerror()).to_string_lossy()
+                ));
             }
             Ok((&*libc::dlsym(handle, SYMBOL.as_ptr()).cast::<Interface>(), calls))
         }
@@ -78,7 +81,18 @@ unsafe extern "C" fn intern(context: *mut c_void, units: Table<u16>) -> u64 {
 
 fn request(goal: Goal, text: &str, detail: &str, calls: &[usize]) -> Request {
     let (text, detail, calls) = (Table::new(text.as_bytes()), Table::new(detail.as_bytes()), Table::new(calls));
-    Request { goal, text, detail, body: 0, first_variable: 0, first_cache: 0, calls, lazy_entry, intern, context: std::ptr::null_mut() }
+    Request {
+        goal,
+        text,
+        detail,
+        body: 0,
+        first_variable: 0,
+        first_cache: 0,
+        calls,
+        lazy_entry,
+        intern,
+        context: std::ptr::null_mut(),
+    }
 }
 
 /// # Safety
@@ -117,7 +131,9 @@ fn compile(cx: &mut Scope, goal: Goal, text: String, detail: &str, body: u32) ->
     let first_cache = state.cache_count.get().max(isolate.program.cache_count) as u32;
     let context = std::ptr::from_mut(cx).cast();
     // SAFETY: the tables outlive the call, during which nothing but `intern` uses the scope.
-    let reply = unsafe { send(interface, &Request { body, first_variable, first_cache, context, ..request(goal, &key.2, detail, calls) }) };
+    let reply = unsafe {
+        send(interface, &Request { body, first_variable, first_cache, context, ..request(goal, &key.2, detail, calls) })
+    };
     let program = reply.map_err(|message| throw_error!(cx, Syntax, "{message}"))?;
     isolate.set_variable_count(program.variable_count as usize);
     state.cache_count.set(program.cache_count);
@@ -150,7 +166,13 @@ fn source_text(cx: &mut Scope, value: Handle) -> JsResult<String> {
 }
 
 /// <https://tc39.es/ecma262/#sec-performeval>
-pub(crate) fn evaluate<'s>(cx: &mut Scope<'s>, goal: Goal, source: Handle<'s>, surroundings: &str, environment: Handle) -> JsResult<Handle<'s>> {
+pub(crate) fn evaluate<'s>(
+    cx: &mut Scope<'s>,
+    goal: Goal,
+    source: Handle<'s>,
+    surroundings: &str,
+    environment: Handle,
+) -> JsResult<Handle<'s>> {
     if !source.is_string() {
         return Ok(source);
     }

@@ -10,7 +10,12 @@ use std::cell::RefCell;
 struct Lexicals(RefCell<FxHashMap<u64, (Persistent, bool)>>);
 
 fn find<'s>(cx: &Scope<'s>, name: Key) -> Option<(Handle<'s>, bool)> {
-    cx.isolate().state::<Lexicals>().0.borrow().get(&name.bits()).map(|(value, is_constant)| (value.get(cx), *is_constant))
+    cx.isolate()
+        .state::<Lexicals>()
+        .0
+        .borrow()
+        .get(&name.bits())
+        .map(|(value, is_constant)| (value.get(cx), *is_constant))
 }
 
 pub fn exists(cx: &Scope, name: Key) -> bool {
@@ -33,7 +38,9 @@ pub fn initialize(cx: &Scope, name: Key, value: Handle) {
 /// The value, if there is such a declaration.
 pub fn read<'s>(cx: &mut Scope<'s>, name: Key) -> JsResult<Option<Handle<'s>>> {
     match find(cx, name) {
-        Some((value, _)) if value.is_empty() => Err(throw_error!(cx, Reference, "Cannot access '{name}' before initialization")),
+        Some((value, _)) if value.is_empty() => {
+            Err(throw_error!(cx, Reference, "Cannot access '{name}' before initialization"))
+        }
         found => Ok(found.map(|(value, _)| value)),
     }
 }

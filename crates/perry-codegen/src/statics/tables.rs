@@ -31,6 +31,10 @@ pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<
         blob.set_table(field, (own_symbol, blob.end()), len);
     };
 
+    let entry_path = image.program.files.values().next().map_or("", |file| &file.path);
+    start_table(&mut blob, offset_of!(Program, entry_path), entry_path.len());
+    blob.append(entry_path.as_bytes());
+
     let atoms = statics.strings.hash_table();
     start_table(&mut blob, offset_of!(Program, atoms), atoms.len());
     atoms.iter().for_each(|entry| _ = blob.append(&entry.to_le_bytes()));

@@ -13,11 +13,17 @@ static UNMAPPED: Class = Class::new(Tag::Arguments, 0, &OBJECT_PROTOTYPE).with_c
 static MAPPED: Class = Class::new(Tag::Arguments, 2, &OBJECT_PROTOTYPE).with_capacity(3).with_exotic(&Mapped);
 
 /// `values` is a dense array, and `callee` is `EMPTY` for a strict function.
-pub(crate) fn unmapped<'s>(cx: &mut Scope<'s>, values: Handle, callee: Handle) -> Handle<'s> {
+pub fn unmapped<'s>(cx: &mut Scope<'s>, values: Handle, callee: Handle) -> Handle<'s> {
     new(cx, &UNMAPPED, values, callee)
 }
 
-pub(crate) fn mapped<'s>(cx: &mut Scope<'s>, values: Handle, callee: Handle, environment: Handle, slots: Handle) -> Handle<'s> {
+pub fn mapped<'s>(
+    cx: &mut Scope<'s>,
+    values: Handle,
+    callee: Handle,
+    environment: Handle,
+    slots: Handle,
+) -> Handle<'s> {
     let arguments = new(cx, &MAPPED, values, callee);
     array::set_dense_length(cx, slots, array::length(slots).min(array::length(values)) as usize);
     arguments.set_field(cx, ENVIRONMENT, environment);
@@ -35,12 +41,17 @@ fn new<'s>(cx: &mut Scope<'s>, class: &'static Class, values: Handle, callee: Ha
         OwnProperty::data(cx.root(callee), Attributes::HIDDEN)
     };
     object::add(cx, arguments, name!(cx, "callee"), callee.value, callee.attributes);
-    let iterate = super::array::VALUES.get(cx);
+    let iterate = super::array_iterator::VALUES.get(cx);
     object::add(cx, arguments, symbol::ITERATOR, iterate, Attributes::HIDDEN);
     for index in 0..count as usize {
         let cx = &mut *cx.nested();
         let value = cx.root(array::elements(values.get(cx))[index]);
-        ordinary::define_own_property(cx, arguments, Key::index(index as u32), &Descriptor::data(value, Attributes::DEFAULT));
+        ordinary::define_own_property(
+            cx,
+            arguments,
+            Key::index(index as u32),
+            &Descriptor::data(value, Attributes::DEFAULT),
+        );
     }
     arguments
 }
@@ -67,7 +78,9 @@ impl Exotic for Mapped {
     fn get_own_property<'s>(&self, cx: &mut Scope<'s>, object: Handle, key: Key) -> JsResult<Option<OwnProperty<'s>>> {
         let own = ordinary::get_own_property(cx, object, key);
         Ok(match word_of(cx, object, key) {
-            Some(word) => own.map(|own| OwnProperty::data(cx.load(object.field(cx, ENVIRONMENT), word), own.attributes)),
+            Some(word) => {
+                own.map(|own| OwnProperty::data(cx.load(object.field(cx, ENVIRONMENT), word), own.attributes))
+            }
             None => own,
         })
     }
@@ -75,7 +88,12 @@ impl Exotic for Mapped {
     fn define_own_property(&self, cx: &mut Scope, object: Handle, key: Key, descriptor: &Descriptor) -> JsResult<bool> {
         let word = word_of(cx, object, key).filter(|_| !descriptor.is_accessor());
         let current = word.map(|word| cx.load(object.field(cx, ENVIRONMENT), word));
-        if !ordinary::define_own_property(cx, object, key, &Descriptor { value: descriptor.value.or(current), ..*descriptor }) {
+        if !ordinary::define_own_property(
+            cx,
+            object,
+            key,
+            &Descriptor { value: descriptor.value.or(current), ..*descriptor },
+        ) {
             return Ok(false);
         }
         if let (Some(word), Some(value)) = (word, descriptor.value) {

@@ -23,6 +23,12 @@ impl IterationKind {
     }
 }
 
+/// `Array.prototype.values`, which is also the `@@iterator` of arrays and of `arguments`.
+pub static VALUES: Intrinsic = Intrinsic::function(
+    &Native::new("values", 0, |cx, this, _| to_object(cx, this).map(|object| new(cx, object, IterationKind::Values))),
+    &[],
+);
+
 pub static ARRAY_ITERATOR: Class = Class::new(Tag::ArrayIterator, 3, &ARRAY_ITERATOR_PROTOTYPE).with_stepper(step);
 
 static ARRAY_ITERATOR_PROTOTYPE: Intrinsic =

@@ -23,7 +23,9 @@ mod request {
 pub static ASYNC_GENERATOR: Class = Class::new(Tag::AsyncGenerator, 4, &ASYNC_GENERATOR_PROTOTYPE);
 
 static ASYNC_GENERATOR_FUNCTION: Intrinsic = Intrinsic::constructor(
-    &Native::constructor("AsyncGeneratorFunction", 1, |cx, _, args| evaluator::new_function(cx, "async function*", args)),
+    &Native::constructor("AsyncGeneratorFunction", 1, |cx, _, args| {
+        evaluator::new_function(cx, "async function*", args)
+    }),
     &ASYNC_GENERATOR_FUNCTION_PROTOTYPE,
     &[],
 )
@@ -52,7 +54,11 @@ pub(crate) fn resume_mode(value: impl Peek) -> ResumeMode {
 fn enqueue<'s>(cx: &mut Scope<'s>, this: Handle, mode: ResumeMode, value: Handle) -> Handle<'s> {
     let result = promise::new(cx);
     if !this.has_tag(Tag::AsyncGenerator) {
-        let thrown = error::incompatible_receiver(cx, &format!("[AsyncGenerator].prototype.{}", generator::method_name(mode)), this);
+        let thrown = error::incompatible_receiver(
+            cx,
+            &format!("[AsyncGenerator].prototype.{}", generator::method_name(mode)),
+            this,
+        );
         promise::reject(cx, result, cx.catch(thrown));
         return result;
     }
@@ -121,14 +127,24 @@ fn answer(cx: &mut Scope, this: Handle, request: Handle, outcome: JsResult<(Susp
 
 fn wait(cx: &mut Scope, this: Handle, value: Handle) -> JsResult<()> {
     let wake: promise::Reaction = |cx, [this, _], outcome| {
-        serve(cx, this, Some(outcome.map_or_else(|reason| (ResumeMode::Throw, reason), |value| (ResumeMode::Next, value))));
+        serve(
+            cx,
+            this,
+            Some(outcome.map_or_else(|reason| (ResumeMode::Throw, reason), |value| (ResumeMode::Next, value))),
+        );
         Ok(())
     };
     promise::await_value(cx, value, wake, [this, Handle::UNDEFINED])
 }
 
 /// Calls `next`, or the iterator's `throw` or `return` if it has that. An `EMPTY` value is no argument at all.
-pub(crate) fn delegate<'s>(cx: &mut Scope<'s>, iterator: Handle, next: Handle, mode: ResumeMode, sent: Handle) -> JsResult<Option<Handle<'s>>> {
+pub(crate) fn delegate<'s>(
+    cx: &mut Scope<'s>,
+    iterator: Handle,
+    next: Handle,
+    mode: ResumeMode,
+    sent: Handle,
+) -> JsResult<Option<Handle<'s>>> {
     let method = match mode {
         ResumeMode::Next => Some(cx.root(next)),
         ResumeMode::Throw => get_method(cx, iterator, name!(cx, "throw"))?,
@@ -210,6 +226,7 @@ fn continue_adapting(cx: &mut Scope, this: Handle, mode: ResumeMode, args: Args,
         promise::complete(cx, pending, outcome);
         Ok(())
     };
-    let waiting = promise::await_value(cx, value, unwrap, [pending, if closes { iterator } else { Handle::boolean(done) }]);
+    let waiting =
+        promise::await_value(cx, value, unwrap, [pending, if closes { iterator } else { Handle::boolean(done) }]);
     waiting.map_err(|thrown| if closes { sync_record(iterator).abandon(cx, thrown) } else { thrown })
 }

@@ -76,7 +76,12 @@ pub(crate) fn new<'s>(cx: &mut Scope<'s>, class: &'static Class, function: Handl
 
 /// Runs the body until it next suspends. The caller sets the state.
 #[inline(always)]
-pub(super) fn run<'s>(cx: &mut Scope<'s>, generator: Handle, mode: ResumeMode, sent: Handle) -> JsResult<(Suspension, Handle<'s>)> {
+pub(super) fn run<'s>(
+    cx: &mut Scope<'s>,
+    generator: Handle,
+    mode: ResumeMode,
+    sent: Handle,
+) -> JsResult<(Suspension, Handle<'s>)> {
     let body = cx.load(generator, BODY);
     let value = call_with(cx, body, Handle::UNDEFINED, &[cx.int(mode as i32), sent][..])?;
     let state = body.field(cx, function::ENVIRONMENT).word(1) as usize;
@@ -85,7 +90,12 @@ pub(super) fn run<'s>(cx: &mut Scope<'s>, generator: Handle, mode: ResumeMode, s
 
 /// <https://tc39.es/ecma262/#sec-generatorresumeabrupt>, and GeneratorResume.
 #[inline(always)]
-fn resume<'s>(cx: &mut Scope<'s>, generator: Handle, mode: ResumeMode, sent: Handle<'s>) -> JsResult<(Suspension, Handle<'s>)> {
+fn resume<'s>(
+    cx: &mut Scope<'s>,
+    generator: Handle,
+    mode: ResumeMode,
+    sent: Handle<'s>,
+) -> JsResult<(Suspension, Handle<'s>)> {
     match (state(generator), mode) {
         (State::Suspended, _) | (State::Unstarted, ResumeMode::Next) => {}
         (State::Running, _) => return Err(type_error!(cx, "Generator is already running")),
@@ -111,7 +121,12 @@ pub(crate) fn method_name(mode: ResumeMode) -> &'static str {
 
 fn method<'s>(cx: &mut Scope<'s>, this: Handle, mode: ResumeMode, sent: Handle<'s>) -> JsResult<Handle<'s>> {
     if !this.has_tag(Tag::Generator) {
-        return Err(type_error!(cx, "{} method called on incompatible receiver {}", method_name(mode), describe(cx, this)));
+        return Err(type_error!(
+            cx,
+            "{} method called on incompatible receiver {}",
+            method_name(mode),
+            describe(cx, this)
+        ));
     }
     Ok(match resume(cx, this, mode, sent)? {
         (Suspension::YieldResult, result) => result,

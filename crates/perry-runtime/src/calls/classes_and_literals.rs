@@ -16,7 +16,11 @@ pub fn create_class<'s>(cx: &mut Scope<'s>, constructor: Handle, parent: Handle)
     } else {
         let inherited = get(cx, parent, name!(cx, "prototype"))?;
         if !inherited.is_object() && !inherited.is_null() {
-            return Err(type_error!(cx, "Class extends value does not have valid prototype property {}", describe(cx, inherited)));
+            return Err(type_error!(
+                cx,
+                "Class extends value does not have valid prototype property {}",
+                describe(cx, inherited)
+            ));
         }
         ordinary::set_prototype_of(cx, constructor, parent);
         object::create(cx, inherited)

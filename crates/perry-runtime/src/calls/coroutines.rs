@@ -15,6 +15,13 @@ pub fn get_iterator<'s>(cx: &mut Scope<'s>, iterable: Handle, is_async: i64, tex
     async_generator::get_iterator(cx, iterable, is_async != 0, text)
 }
 
-pub fn delegate<'s>(cx: &mut Scope<'s>, iterator: Handle, next: Handle, mode: Handle, sent: Handle) -> JsResult<Handle<'s>> {
-    Ok(async_generator::delegate(cx, iterator, next, async_generator::resume_mode(mode), sent)?.unwrap_or(Handle::EMPTY))
+pub fn delegate<'s>(
+    cx: &mut Scope<'s>,
+    iterator: Handle,
+    next: Handle,
+    mode: Handle,
+    sent: Handle,
+) -> JsResult<Handle<'s>> {
+    Ok(async_generator::delegate(cx, iterator, next, async_generator::resume_mode(mode), sent)?
+        .unwrap_or(Handle::EMPTY))
 }

@@ -59,7 +59,8 @@ pub fn check_global(cx: &mut Scope, name: Handle, kind: i64) -> JsResult<()> {
 
 pub fn declare_global(cx: &mut Scope, name: Handle, function: Handle, deletable: i64) -> JsResult<()> {
     let (global, key) = (GLOBAL.get(cx), Key::from_interned(name));
-    let attributes = if deletable == 0 { Attributes::DEFAULT.without(Attributes::CONFIGURABLE) } else { Attributes::DEFAULT };
+    let attributes =
+        if deletable == 0 { Attributes::DEFAULT.without(Attributes::CONFIGURABLE) } else { Attributes::DEFAULT };
     let descriptor = match object::get_own_property(cx, global, key)? {
         Some(_) if function.is_empty() => return Ok(()),
         Some(own) if !own.attributes.configurable() => Descriptor { value: Some(function), ..Descriptor::default() },

@@ -73,7 +73,9 @@ impl Module {
             return Ok(module.clone());
         }
         // A program of one module has no descriptions, but its `eval` can still import built-in modules.
-        let Some((describe, _)) = loader.program.get() else { return Ok(Module::new(cx, None, Format::Script, "/".into())) };
+        let Some((describe, _)) = loader.program.get() else {
+            return Ok(Module::new(cx, None, Format::Script, "/".into()));
+        };
         let description = call(cx, describe.handle(), Handle::UNDEFINED, &[cx.unsigned(index as u64)])?;
         let fields = array::elements(description.get(cx));
         let format = Format::ALL[fields[field::FORMAT].number_value().unwrap_or_default() as usize];
@@ -181,7 +183,12 @@ pub(crate) fn foreign_export<'s>(cx: &mut Scope<'s>, module: &Module, name: Hand
     }
     let key = Key::from_string(cx, name);
     if module.format == Format::Builtin && !has_property(cx, exports, key)? {
-        return Err(throw_error!(cx, Syntax, "The requested module 'node:{}' does not provide an export named '{text}'", module.path));
+        return Err(throw_error!(
+            cx,
+            Syntax,
+            "The requested module 'node:{}' does not provide an export named '{text}'",
+            module.path
+        ));
     }
     if exports.is_object() { get(cx, exports, key) } else { Ok(Handle::UNDEFINED) }
 }
@@ -231,7 +238,9 @@ fn add_all<const N: usize>(cx: &mut Scope, object: Handle, properties: [(&str, H
 pub(crate) fn import<'s>(cx: &mut Scope<'s>, referrer: usize, specifier: Handle, options: Handle) -> Handle<'s> {
     let result = promise::new(cx);
     match to_string(cx, specifier).and_then(|specifier| check_options(cx, options).map(|()| specifier)) {
-        Ok(specifier) => jobs::enqueue(cx, load_job, [Value::unsigned(referrer as u64), specifier.get(cx), result.get(cx)]),
+        Ok(specifier) => {
+            jobs::enqueue(cx, load_job, [Value::unsigned(referrer as u64), specifier.get(cx), result.get(cx)])
+        }
         Err(thrown) => promise::reject(cx, result, cx.catch(thrown)),
     }
     result
