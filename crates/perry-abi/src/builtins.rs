@@ -98,8 +98,8 @@ pub enum Fuse {
     ArraySpecies,
     /// No property of `Object.prototype` has been added or redefined.
     ObjectPrototype,
-    /// `length` on a typed array with its birth shape finds the original getter.
-    TypedArrayLength,
+    /// On a typed array with its birth shape, `length` and `Symbol.iterator` are the original ones.
+    TypedArrays,
 }
 
 impl Fuse {
@@ -112,7 +112,7 @@ impl Fuse {
             Self::NoInheritedElements => Builtin::COUNT + 1,
             Self::ArraySpecies => Builtin::COUNT + 2,
             Self::ObjectPrototype => Builtin::COUNT + 3,
-            Self::TypedArrayLength => Builtin::COUNT + 4,
+            Self::TypedArrays => Builtin::COUNT + 4,
         }
     }
 }

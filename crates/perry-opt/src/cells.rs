@@ -1,6 +1,6 @@
 //! The cells that compiled code makes and reads, in terms of MIR.
 
-use perry_abi::cell::{Header, Tag, array, collection, function, layout, shape, typed_array};
+use perry_abi::cell::{Header, Tag, array, collection, function, layout, object, shape, typed_array};
 use perry_mir::{
     Allocation, Body, Constant, Field, FunctionId, FunctionKind, Op, Place, Program, ScopeId, Storage, Type, Value,
 };
@@ -10,6 +10,7 @@ const fn field(offset: u32, storage: Storage, place: Place) -> Field {
     Field { offset, storage, place }
 }
 
+pub const EXTENSION: Field = field(object::EXTENSION, Storage::Tagged, Place::World);
 pub const ARRAY_LENGTH: Field = field(array::LENGTH, Storage::Count, Place::ArrayLength);
 pub const ARRAY_ELEMENTS: Field = field(array::ELEMENTS, Storage::Tagged, Place::ArrayElements);
 pub const TYPED_LENGTH: Field = field(typed_array::LENGTH, Storage::Count, Place::World);

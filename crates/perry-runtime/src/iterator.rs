@@ -1,10 +1,11 @@
 //! <https://tc39.es/ecma262/#sec-operations-on-iterator-objects>
 
 use crate::builtins::array_iterator;
+use crate::builtins::binary::typed_array;
 use crate::object::Template;
 use crate::prelude::*;
 use perry_abi::Fuse;
-use perry_abi::cell::shape;
+use perry_abi::cell::{ElementType, shape};
 use std::cell::Cell;
 
 /// An iterator with its `next`, in the form that generated code has too: `next` is `EMPTY` for an array that is stepped
@@ -45,7 +46,11 @@ fn step_builtin<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Han
 
 #[inline]
 fn is_own_iterator(cx: &Scope, iterable: Handle) -> bool {
-    iterable.is_cell() && iterable.header().shape == shape::ARRAY && cx.isolate().is_intact(Fuse::ArrayIteration)
+    let typed_shapes = shape::typed_array(ElementType::Int8)..=shape::typed_array(ElementType::BigUint64);
+    let is_typed = |word| typed_shapes.contains(&word) && cx.isolate().is_intact(Fuse::TypedArrays);
+    iterable.is_cell()
+        && (iterable.header().shape == shape::ARRAY || is_typed(iterable.header().shape))
+        && cx.isolate().is_intact(Fuse::ArrayIteration)
 }
 
 /// The first half of GetIterator. `text` is the iterable as written, or `undefined`.
@@ -121,7 +126,11 @@ impl<'s> IteratorRecord<'s> {
     pub fn step<'t>(&self, cx: &mut Scope<'t>) -> JsResult<Option<Handle<'t>>> {
         if self.next.is_empty() {
             let index = self.index.replace(self.index.get() + 1);
-            return if index < array::length(self.iterator) {
+            let length = match self.iterator.header().tag {
+                Tag::Array => array::length(self.iterator),
+                _ => typed_array::validate(cx, self.iterator, "Array Iterator.prototype.next")? as u64,
+            };
+            return if index < length {
                 get_index(cx, self.iterator, index).map(Some)
             } else {
                 Ok(None)

@@ -161,7 +161,8 @@ macro_rules! for_each_runtime_call {
                 CollectArguments: allocates collect_arguments(arguments: Pointer, count: Int) -> Value;
             }
             iteration {
-                /// GetIterator. An array with the shape `ARRAY` is its own result while `Fuse::ArrayIteration` holds.
+                /// GetIterator. An array with the shape `ARRAY` is its own result while `Fuse::ArrayIteration` holds,
+                /// and so is a typed array with its birth shape while `Fuse::TypedArrays` does too.
                 IteratorOpen: user iterator_open(iterable: Value, text: Value) -> Value;
                 /// Reads `next`. Gives `EMPTY` for such an array, which is then stepped by index, and `true` for a
                 /// built-in iterator with its original `next`, which is then stepped without result objects.

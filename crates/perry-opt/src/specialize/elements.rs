@@ -108,6 +108,12 @@ impl Specializer<'_> {
                 self.guard_fuse(Fuse::ArrayIteration);
                 self.guard(operands[0], PLAIN_ARRAY)
             }
+            Call::IteratorOpen => {
+                let [Container::Typed(element)] = self.containers(operands[0])?[..] else { return None };
+                self.guard_fuse(Fuse::ArrayIteration);
+                self.guard_fuse(Fuse::TypedArrays);
+                self.guard(operands[0], Test::Shape(shape::typed_array(element), shape::typed_array(element)))
+            }
             Call::IteratorMethod if self.opened_as_array(operands[0], operands[1]) => empty,
             Call::IteratorClose if operands[1] == empty => {
                 self.guard_fuse(Fuse::ArrayIteration);
@@ -118,7 +124,7 @@ impl Specializer<'_> {
     }
 
     fn opened_as_array(&self, iterable: Value, iterator: Value) -> bool {
-        self.body.nodes[iterator].op == Op::Guard(PLAIN_ARRAY)
+        matches!(self.body.nodes[iterator].op, Op::Guard(Test::Shape(..)))
             && self.body.origin_of(iterator) == self.body.origin_of(iterable)
     }
 
@@ -352,18 +358,23 @@ impl Specializer<'_> {
 
     pub(super) fn step_iterator(&mut self, operands: &[Value]) -> Option<Outcomes> {
         let (iterator, empty) = (operands[0], self.constant(Constant::Empty));
-        if operands[1] != empty {
-            // In a coroutine the iterator comes back from the frame, and only its prediction is left.
-            if !self.is_plain_array(iterator) || self.body.as_constant(operands[1]).is_some() {
-                return None;
-            }
-            self.guard_type(operands[1], Type::EMPTY);
-        }
-        if self.numeric(operands[2]) != Some(Numeric::Int) {
+        let container = match self.containers(iterator)?[..] {
+            [typed @ Container::Typed(_)] => typed,
+            [Container::Array] if operands[1] == empty || self.is_plain_array(iterator) => Container::Array,
+            _ => return None,
+        };
+        if self.numeric(operands[2]) != Some(Numeric::Int) || self.body.as_constant(operands[1]).is_some_and(|next| next != Constant::Empty) {
             return None;
         }
-        let (array, index) = (self.guard(iterator, DENSE), self.as_int(operands[2]));
-        let mut outcomes = self.read_container(Container::Array, array, index, Some(empty));
+        // In a coroutine the iterator comes back from the frame, and only its prediction is left.
+        self.guard_type(operands[1], Type::EMPTY);
+        let (array, index) = (self.guard(iterator, container.test()), self.as_int(operands[2]));
+        if container != Container::Array {
+            // A step throws once the buffer is detached.
+            let length = self.load(array, cells::TYPED_LENGTH);
+            self.guard_that(length);
+        }
+        let mut outcomes = self.read_container(container, array, index, Some(empty));
         self.path = outcomes[0].0;
         let element = self.guard_type(outcomes[0].1, Type::ANY);
         outcomes[0] = (self.path, element);

@@ -222,7 +222,7 @@ impl Specializer<'_> {
     }
 
     pub(super) fn guard_that(&mut self, condition: Value) {
-        self.emit_exiting(Op::Guard(Test::Truthy), &[condition], Type::BOOLEAN);
+        self.emit_exiting(Op::Guard(Test::Truthy), &[condition], self.ty(condition));
     }
 
     pub(super) fn guard_fuse(&mut self, fuse: Fuse) {

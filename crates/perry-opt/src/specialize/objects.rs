@@ -104,6 +104,9 @@ impl Specializer<'_> {
         let mut outcomes = Outcomes::new();
         for (index, (plan, copies)) in arms.iter().enumerate() {
             let (source, otherwise) = self.arm(source, plan.shape_test(), index + 1 == arms.len() && !needs_fallback);
+            // Indexed properties are no part of a shape.
+            let extension = self.emit(Op::Load(cells::EXTENSION), &[source]);
+            self.guard_type(extension, Type::UNKNOWN - Type::CELL);
             let fields = (0..plan.keys.len()).map(|position| layouts.field(plan, position).1);
             let slots: Vec<_> = fields.map(|field| (field.storage, self.load(source, field))).collect();
             let cell = Cell::object(&mut self.body, plan.complete().0, plan.complete().1, slots);

@@ -197,7 +197,7 @@ impl<'a> Specializer<'a> {
             }
             Object::Typed(element) if name == "length" => Resolution::Arm(
                 exactly(shape::typed_array(element)),
-                Access::Internal(cells::TYPED_LENGTH, Some(Fuse::TypedArrayLength)),
+                Access::Internal(cells::TYPED_LENGTH, Some(Fuse::TypedArrays)),
             ),
             Object::Array(..) => method(shape::ARRAY, Builtin::ArrayPrototype),
             Object::Map(_) => method(shape::MAP, Builtin::MapPrototype),

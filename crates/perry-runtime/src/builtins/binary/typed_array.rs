@@ -66,8 +66,8 @@ typed_arrays! {
 }
 
 pub(super) fn on_prototype_change(cx: &Scope, key: Option<Key>) {
-    if key.is_none_or(|key| key == name!(cx, "length")) {
-        cx.isolate().blow(Fuse::TypedArrayLength);
+    if key.is_none_or(|key| key == name!(cx, "length") || key == symbol::ITERATOR) {
+        cx.isolate().blow(Fuse::TypedArrays);
     }
 }
 
@@ -244,7 +244,7 @@ pub fn view_buffer(cx: &mut Scope, array: Handle, source: Handle, offset: Handle
 
 /// <https://tc39.es/ecma262/#sec-validatetypedarray>: gives the length.
 #[inline]
-pub(super) fn validate(cx: &mut Scope, value: Handle, method: &str) -> JsResult<usize> {
+pub(crate) fn validate(cx: &mut Scope, value: Handle, method: &str) -> JsResult<usize> {
     if !value.has_tag(Tag::TypedArray) {
         return Err(type_error!(cx, "this is not a typed array."));
     }
