@@ -109,3 +109,24 @@ pub fn concat_all<'s>(cx: &mut Scope<'s>, mut parts: Args) -> JsResult<Handle<'s
     }
     Ok(result.handle())
 }
+
+/// Joins the elements of a dense array, all Latin-1 strings as the separator is, into `total` code units.
+pub(crate) fn join_latin1<'s>(cx: &mut Scope<'s>, list: Handle, separator: Flat, total: usize) -> JsResult<Handle<'s>> {
+    check_length(cx, total)?;
+    let result = allocate(cx, total, false);
+    let (flat, separator, mut position) = (result.get(cx), separator.text(cx), 0);
+    let mut append = |text: Text| {
+        write_text(flat, position, text);
+        position += text.len();
+    };
+    for (index, &element) in array::elements(list.get(cx)).iter().enumerate() {
+        if index != 0 {
+            append(separator);
+        }
+        match try_text(element) {
+            Some(text) => append(text),
+            None => pieces(element).for_each(&mut append),
+        }
+    }
+    Ok(result)
+}
