@@ -130,22 +130,24 @@ impl<'s> IteratorRecord<'s> {
                 Tag::Array => array::length(self.iterator),
                 _ => typed_array::validate(cx, self.iterator, "Array Iterator.prototype.next")? as u64,
             };
-            return if index < length {
-                get_index(cx, self.iterator, index).map(Some)
-            } else {
-                Ok(None)
-            };
+            return if index < length { get_index(cx, self.iterator, index).map(Some) } else { Ok(None) };
         }
         if self.next.is(Handle::TRUE) {
             return step_builtin(cx, self.iterator);
         }
+        self.next_result(cx)?.map(|result| get(cx, result, name!(cx, "value"))).transpose()
+    }
+
+    /// IteratorStep, which does not read the value. Says whether there was one.
+    pub fn skip(&self, cx: &mut Scope) -> JsResult<bool> {
+        if self.next.is_empty() || self.next.is(Handle::TRUE) { self.step(cx) } else { self.next_result(cx) }
+            .map(|found| found.is_some())
+    }
+
+    fn next_result<'t>(&self, cx: &mut Scope<'t>) -> JsResult<Option<Handle<'t>>> {
         let result = call(cx, self.next, self.iterator, &[])?;
         require_result(cx, result)?;
-        if get(cx, result, name!(cx, "done"))?.is_truthy() {
-            Ok(None)
-        } else {
-            get(cx, result, name!(cx, "value")).map(Some)
-        }
+        Ok((!get(cx, result, name!(cx, "done"))?.is_truthy()).then_some(result))
     }
 
     /// IteratorClose, after a normal completion.

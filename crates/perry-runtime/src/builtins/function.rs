@@ -3,8 +3,11 @@
 use crate::evaluator::new_function;
 use crate::prelude::*;
 
-pub static FUNCTION: Intrinsic =
-    Intrinsic::constructor(&Native::constructor("Function", 1, |cx, _, args| new_function(cx, "function", args)), &FUNCTION_PROTOTYPE, &[]);
+pub static FUNCTION: Intrinsic = Intrinsic::constructor(
+    &Native::constructor("Function", 1, |cx, _, args| new_function(cx, "function", args)),
+    &FUNCTION_PROTOTYPE,
+    &[],
+);
 
 pub static FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &FUNCTION,
@@ -25,9 +28,12 @@ pub static FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     function::initialise(cx, prototype, DO_NOTHING.record(), Handle::UNDEFINED)
 });
 
-static ASYNC_FUNCTION: Intrinsic =
-    Intrinsic::constructor(&Native::constructor("AsyncFunction", 1, |cx, _, args| new_function(cx, "async function", args)), &ASYNC_FUNCTION_PROTOTYPE, &[])
-        .with_parent(&FUNCTION);
+static ASYNC_FUNCTION: Intrinsic = Intrinsic::constructor(
+    &Native::constructor("AsyncFunction", 1, |cx, _, args| new_function(cx, "async function", args)),
+    &ASYNC_FUNCTION_PROTOTYPE,
+    &[],
+)
+.with_parent(&FUNCTION);
 
 pub static ASYNC_FUNCTION_PROTOTYPE: Intrinsic = Intrinsic::object(&[
     Member::intrinsic("constructor", &ASYNC_FUNCTION).with_attributes(Attributes::CONFIGURABLE),

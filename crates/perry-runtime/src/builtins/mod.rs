@@ -2,13 +2,14 @@
 
 pub mod arguments;
 pub mod array;
-pub mod async_generator;
 pub mod array_iterator;
+pub mod async_generator;
 pub mod bigint;
 pub mod binary;
 pub mod boolean;
 pub mod collection;
 pub mod date;
+mod disposable;
 pub mod error;
 pub mod function;
 pub mod generator;
@@ -21,6 +22,7 @@ pub mod object;
 pub mod primitive;
 pub mod promise;
 pub mod proxy;
+mod reflect;
 pub mod regexp;
 pub mod stack_trace;
 pub mod string;
@@ -47,6 +49,11 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::intrinsic("Set", &collection::SET),
     Member::intrinsic("WeakMap", &collection::WEAK_MAP),
     Member::intrinsic("WeakSet", &collection::WEAK_SET),
+    Member::intrinsic("Proxy", &proxy::PROXY),
+    Member::intrinsic("Reflect", &reflect::REFLECT),
+    Member::intrinsic("Iterator", &iterator::ITERATOR),
+    Member::intrinsic("DisposableStack", &disposable::DISPOSABLE_STACK),
+    Member::intrinsic("AsyncDisposableStack", &disposable::ASYNC_DISPOSABLE_STACK),
     Member::intrinsic("WeakRef", &collection::WEAK_REF),
     Member::intrinsic("FinalizationRegistry", &collection::FINALIZATION_REGISTRY),
     Member::intrinsic("AggregateError", &error::AGGREGATE_ERROR),

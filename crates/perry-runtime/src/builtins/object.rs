@@ -11,12 +11,18 @@ pub static OBJECT: Intrinsic = Intrinsic::constructor(
     &OBJECT_PROTOTYPE,
     &[
         Member::method("assign", 2, assign),
-        Member::method("getOwnPropertyDescriptor", 2, |cx, _, args| to_object(cx, args.get(0)).and_then(|object| own_descriptor(cx, object, args.get(1)))),
+        Member::method("getOwnPropertyDescriptor", 2, |cx, _, args| {
+            to_object(cx, args.get(0)).and_then(|object| own_descriptor(cx, object, args.get(1)))
+        }),
         Member::method("getOwnPropertyDescriptors", 1, own_descriptors),
         Member::method("getOwnPropertyNames", 1, |cx, _, args| own_keys_where(cx, args.get(0), |key| !key.is_symbol())),
-        Member::method("getOwnPropertySymbols", 1, |cx, _, args| own_keys_where(cx, args.get(0), |key| key.is_symbol())),
+        Member::method("getOwnPropertySymbols", 1, |cx, _, args| {
+            own_keys_where(cx, args.get(0), |key| key.is_symbol())
+        }),
         Member::method("hasOwn", 2, has_own),
-        Member::method("is", 2, |cx, _, args| Ok(Handle::boolean(same_value(args.get(0).get(cx), args.get(1).get(cx))))),
+        Member::method("is", 2, |cx, _, args| {
+            Ok(Handle::boolean(same_value(args.get(0).get(cx), args.get(1).get(cx))))
+        }),
         Member::method("preventExtensions", 1, prevent_extensions),
         Member::method("seal", 1, |cx, _, args| restrict(cx, args.get(0), IntegrityLevel::Sealed)),
         Member::method("create", 2, create),
@@ -25,10 +31,14 @@ pub static OBJECT: Intrinsic = Intrinsic::constructor(
         Member::method("freeze", 1, |cx, _, args| restrict(cx, args.get(0), IntegrityLevel::Frozen)),
         Member::method("getPrototypeOf", 1, |cx, _, args| prototype_of(cx, args.get(0))),
         Member::method("setPrototypeOf", 2, set_prototype_of),
-        Member::method("isExtensible", 1, |cx, _, args| Ok(Handle::boolean(args.get(0).is_object() && object::is_extensible(cx, args.get(0))?))),
+        Member::method("isExtensible", 1, |cx, _, args| {
+            Ok(Handle::boolean(args.get(0).is_object() && object::is_extensible(cx, args.get(0))?))
+        }),
         Member::method("isFrozen", 1, |cx, _, args| is_restricted(cx, args.get(0), IntegrityLevel::Frozen)),
         Member::method("isSealed", 1, |cx, _, args| is_restricted(cx, args.get(0), IntegrityLevel::Sealed)),
-        Member::method("keys", 1, |cx, _, args| to_object(cx, args.get(0)).and_then(|object| object::enumerable_own_keys(cx, object))),
+        Member::method("keys", 1, |cx, _, args| {
+            to_object(cx, args.get(0)).and_then(|object| object::enumerable_own_keys(cx, object))
+        }),
         Member::method("entries", 1, |cx, _, args| values_or_entries(cx, args.get(0), true)),
         Member::method("fromEntries", 1, from_entries),
         Member::method("values", 1, |cx, _, args| values_or_entries(cx, args.get(0), false)),
@@ -93,7 +103,8 @@ fn is_enumerable(cx: &mut Scope, object: Handle, key: Key) -> JsResult<bool> {
 
 pub(super) fn own_descriptor<'s>(cx: &mut Scope<'s>, object: Handle, key: Handle) -> JsResult<Handle<'s>> {
     let key = to_property_key(cx, key)?;
-    Ok(object::get_own_property(cx, object, key)?.map_or(Handle::UNDEFINED, |property| property.to_descriptor(cx).to_object(cx)))
+    Ok(object::get_own_property(cx, object, key)?
+        .map_or(Handle::UNDEFINED, |property| property.to_descriptor(cx).to_object(cx)))
 }
 
 fn own_descriptors<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -136,16 +147,28 @@ fn property_is_enumerable<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'
 }
 
 fn cannot_prevent_extensions(cx: &mut Scope, object: Handle) -> Thrown {
-    if proxy::is_proxy(object) { type_error!(cx, "'preventExtensions' on proxy: trap returned falsish") } else { type_error!(cx, "Cannot prevent extensions") }
+    if proxy::is_proxy(object) {
+        type_error!(cx, "'preventExtensions' on proxy: trap returned falsish")
+    } else {
+        type_error!(cx, "Cannot prevent extensions")
+    }
 }
 
 fn prevent_extensions<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let value = args.get(0);
-    if !value.is_object() || object::prevent_extensions(cx, value)? { Ok(value) } else { Err(cannot_prevent_extensions(cx, value)) }
+    if !value.is_object() || object::prevent_extensions(cx, value)? {
+        Ok(value)
+    } else {
+        Err(cannot_prevent_extensions(cx, value))
+    }
 }
 
 fn restrict<'s>(cx: &mut Scope<'s>, value: Handle<'s>, level: IntegrityLevel) -> JsResult<Handle<'s>> {
-    if !value.is_object() || set_integrity_level(cx, value, level)? { Ok(value) } else { Err(cannot_prevent_extensions(cx, value)) }
+    if !value.is_object() || set_integrity_level(cx, value, level)? {
+        Ok(value)
+    } else {
+        Err(cannot_prevent_extensions(cx, value))
+    }
 }
 
 fn is_restricted<'s>(cx: &mut Scope<'s>, value: Handle, level: IntegrityLevel) -> JsResult<Handle<'s>> {
@@ -179,7 +202,10 @@ fn define_properties<'s>(cx: &mut Scope<'s>, object: Handle<'s>, properties: Han
             definitions.push((key, Descriptor::from_object(cx, source)?));
         }
     }
-    definitions.iter().try_for_each(|(key, descriptor)| define_property_or_throw(cx, object, *key, descriptor)).map(|()| object)
+    definitions
+        .iter()
+        .try_for_each(|(key, descriptor)| define_property_or_throw(cx, object, *key, descriptor))
+        .map(|()| object)
 }
 
 fn define_property<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -233,7 +259,8 @@ fn values_or_entries<'s>(cx: &mut Scope<'s>, value: Handle, with_keys: bool) -> 
     if is_plain {
         for index in (0..array::length(list) as usize).take_while(|_| with_keys) {
             let cx = &mut *cx.nested();
-            let entry = array::from_handles(cx, &[keys, list].map(|source| cx.root(array::elements(source.get(cx))[index])));
+            let entry =
+                array::from_handles(cx, &[keys, list].map(|source| cx.root(array::elements(source.get(cx))[index])));
             array::set_element(cx, list, index, entry);
         }
         return Ok(list);
@@ -266,18 +293,27 @@ fn from_entries<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResu
 }
 
 fn group_by<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let groups = collection::group_by(cx, args, "Object.groupBy", |cx, key| to_property_key(cx, key).map(|key| key.to_value(cx)))?;
+    let groups = collection::group_by(cx, args, "Object.groupBy", |cx, key| {
+        to_property_key(cx, key).map(|key| key.to_value(cx))
+    })?;
     let result = object::create(cx, Handle::NULL);
-    collection::all_entries(cx, groups, &mut |cx, [key, group]| to_property_key(cx, key).and_then(|key| create_data_property(cx, result, key, group)))?;
+    collection::all_entries(cx, groups, &mut |cx, [key, group]| {
+        to_property_key(cx, key).and_then(|key| create_data_property(cx, result, key, group))
+    })?;
     Ok(result)
 }
 
 fn define_accessor<'s>(cx: &mut Scope<'s>, this: Handle, args: Args, is_getter: bool) -> JsResult<Handle<'s>> {
     let (object, function) = (to_object(cx, this)?, args.get(1));
     if !function.is_callable() {
-        return Err(type_error!(cx, "Object.prototype.__define{}etter__: Expecting function", if is_getter { 'G' } else { 'S' }));
+        return Err(type_error!(
+            cx,
+            "Object.prototype.__define{}etter__: Expecting function",
+            if is_getter { 'G' } else { 'S' }
+        ));
     }
-    let descriptor = Descriptor::accessor(is_getter.then_some(function), (!is_getter).then_some(function), Attributes::DEFAULT);
+    let descriptor =
+        Descriptor::accessor(is_getter.then_some(function), (!is_getter).then_some(function), Attributes::DEFAULT);
     let key = to_property_key(cx, args.get(0))?;
     define_property_or_throw(cx, object, key, &descriptor).map(|()| Handle::UNDEFINED)
 }

@@ -16,7 +16,9 @@ static CALLS: Native = Native::new("", 0, enter);
 static CONSTRUCTS: Native = Native::constructor("", 0, enter);
 
 pub static PROXY: Intrinsic = Intrinsic::constructor_without_prototype(
-    &Native::constructor("Proxy", 2, |cx, _, args| function::require_new(cx, args, "Proxy").and_then(|()| create(cx, args))),
+    &Native::constructor("Proxy", 2, |cx, _, args| {
+        function::require_new(cx, args, "Proxy").and_then(|()| create(cx, args))
+    }),
     &[Member::method("revocable", 2, revocable)],
 );
 
@@ -43,7 +45,12 @@ fn create<'s>(cx: &mut Scope<'s>, args: Args) -> JsResult<Handle<'s>> {
         return Err(type_error!(cx, "Cannot create proxy with a non-object as target or handler"));
     }
     let proxy = if target.is_callable() { &CALLABLE } else { &PLAIN }.create(cx);
-    function::initialise(cx, proxy, if function::is_constructor(target) { &CONSTRUCTS } else { &CALLS }.record(), Value::EMPTY);
+    function::initialise(
+        cx,
+        proxy,
+        if function::is_constructor(target) { &CONSTRUCTS } else { &CALLS }.record(),
+        Value::EMPTY,
+    );
     proxy.set_field(cx, TARGET, target);
     proxy.set_field(cx, HANDLER, handler);
     Ok(proxy)
@@ -90,13 +97,23 @@ impl<'s> Trap<'s> {
         if holds {
             return Ok(());
         }
-        Err(type_error!(cx, "'{}' on proxy: {}", self.name, complaint.replace('%', &key.map(|key| key.to_string()).unwrap_or_default())))
+        Err(type_error!(
+            cx,
+            "'{}' on proxy: {}",
+            self.name,
+            complaint.replace('%', &key.map(|key| key.to_string()).unwrap_or_default())
+        ))
     }
 
     /// The checks for a trap that says the target lacks a property which it has.
     fn require_may_hide(&self, cx: &mut Scope, key: Key, claim: &str) -> JsResult<()> {
         let Some(property) = object::get_own_property(cx, self.target, key)? else { return Ok(()) };
-        self.require(cx, property.attributes.configurable(), Some(key), &[claim, " which exists in the proxy target as non-configurable"].concat())?;
+        self.require(
+            cx,
+            property.attributes.configurable(),
+            Some(key),
+            &[claim, " which exists in the proxy target as non-configurable"].concat(),
+        )?;
         let is_extensible = object::is_extensible(cx, self.target)?;
         self.require(cx, is_extensible, Some(key), &[claim, " but the proxy target is not extensible"].concat())
     }
@@ -109,7 +126,8 @@ impl<'s> Trap<'s> {
 
 fn enter<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let new_target = args.new_target().to_option();
-    let trap = Trap::find(cx, args.callee(), if new_target.is_some() { name!(cx, "construct") } else { name!(cx, "apply") })?;
+    let trap =
+        Trap::find(cx, args.callee(), if new_target.is_some() { name!(cx, "construct") } else { name!(cx, "apply") })?;
     if trap.function.is_none() {
         return match new_target {
             Some(new_target) => construct_with(cx, trap.target, args, new_target),
@@ -117,7 +135,9 @@ fn enter<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<H
         };
     }
     let list = array::from_args(cx, args);
-    let result = trap.call(cx, None, &new_target.map_or([this, list], |new_target| [list, new_target]))?.unwrap_or(Handle::UNDEFINED);
+    let result = trap
+        .call(cx, None, &new_target.map_or([this, list], |new_target| [list, new_target]))?
+        .unwrap_or(Handle::UNDEFINED);
     if new_target.is_some() && !result.is_object() {
         return Err(type_error!(cx, "proxy [[Construct]] must return an object"));
     }
@@ -137,38 +157,59 @@ impl Exotic for Traps {
         let Some(prototype) = trap.call(cx, None, &[])? else { return object::get_prototype_of(cx, trap.target) };
         trap.require(cx, prototype.is_object() || prototype.is_null(), None, "trap returned neither object nor null")?;
         let holds = object::is_extensible(cx, trap.target)? || object::get_prototype_of(cx, trap.target)?.is(prototype);
-        trap.require(cx, holds, None, "proxy target is non-extensible but the trap did not return its actual prototype").map(|()| prototype)
+        trap.require(cx, holds, None, "proxy target is non-extensible but the trap did not return its actual prototype")
+            .map(|()| prototype)
     }
 
     fn set_prototype_of(&self, cx: &mut Scope, proxy: Handle, prototype: Handle) -> JsResult<bool> {
         let trap = Trap::find(cx, proxy, name!(cx, "setPrototypeOf"))?;
-        let Some(result) = trap.call(cx, None, &[prototype])? else { return object::set_prototype_of(cx, trap.target, prototype) };
-        let holds = !result.is_truthy() || object::is_extensible(cx, trap.target)? || object::get_prototype_of(cx, trap.target)?.is(prototype);
-        trap.require(cx, holds, None, "trap returned truish for setting a new prototype on the non-extensible proxy target").map(|()| result.is_truthy())
+        let Some(result) = trap.call(cx, None, &[prototype])? else {
+            return object::set_prototype_of(cx, trap.target, prototype);
+        };
+        let holds = !result.is_truthy()
+            || object::is_extensible(cx, trap.target)?
+            || object::get_prototype_of(cx, trap.target)?.is(prototype);
+        trap.require(
+            cx,
+            holds,
+            None,
+            "trap returned truish for setting a new prototype on the non-extensible proxy target",
+        )
+        .map(|()| result.is_truthy())
     }
 
     fn is_extensible(&self, cx: &mut Scope, proxy: Handle) -> JsResult<bool> {
         let trap = Trap::find(cx, proxy, name!(cx, "isExtensible"))?;
         let (claimed, actual) = (trap.call(cx, None, &[])?, object::is_extensible(cx, trap.target)?);
         let holds = claimed.is_none_or(|claimed| claimed.is_truthy() == actual);
-        trap.require(cx, holds, None, &format!("trap result does not reflect extensibility of proxy target (which is '{actual}')")).map(|()| actual)
+        trap.require(
+            cx,
+            holds,
+            None,
+            &format!("trap result does not reflect extensibility of proxy target (which is '{actual}')"),
+        )
+        .map(|()| actual)
     }
 
     fn prevent_extensions(&self, cx: &mut Scope, proxy: Handle) -> JsResult<bool> {
         let trap = Trap::find(cx, proxy, name!(cx, "preventExtensions"))?;
         let Some(result) = trap.call(cx, None, &[])? else { return object::prevent_extensions(cx, trap.target) };
         let holds = !result.is_truthy() || !object::is_extensible(cx, trap.target)?;
-        trap.require(cx, holds, None, "trap returned truish but the proxy target is extensible").map(|()| result.is_truthy())
+        trap.require(cx, holds, None, "trap returned truish but the proxy target is extensible")
+            .map(|()| result.is_truthy())
     }
 
     fn get_own_property<'s>(&self, cx: &mut Scope<'s>, proxy: Handle, key: Key) -> JsResult<Option<OwnProperty<'s>>> {
         let trap = Trap::find(cx, proxy, name!(cx, "getOwnPropertyDescriptor"))?;
-        let Some(result) = trap.call(cx, Some(key), &[])? else { return object::get_own_property(cx, trap.target, key) };
+        let Some(result) = trap.call(cx, Some(key), &[])? else {
+            return object::get_own_property(cx, trap.target, key);
+        };
         if result.is_undefined() {
             return trap.require_may_hide(cx, key, "trap returned undefined for property '%'").map(|()| None);
         }
         trap.require(cx, result.is_object(), Some(key), "trap returned neither object nor undefined for property '%'")?;
-        let (actual, is_extensible) = (object::get_own_property(cx, trap.target, key)?, object::is_extensible(cx, trap.target)?);
+        let (actual, is_extensible) =
+            (object::get_own_property(cx, trap.target, key)?, object::is_extensible(cx, trap.target)?);
         let claimed = Descriptor::from_object(cx, result)?.apply(cx, None);
         let holds = claimed.to_descriptor(cx).is_compatible(cx, is_extensible, actual);
         trap.require(cx, holds, Some(key), "trap returned descriptor for property '%' that is incompatible with the existing property in the proxy target")?;
@@ -190,8 +231,14 @@ impl Exotic for Traps {
         if !trap.call(cx, Some(key), &[description])?.is_some_and(Peek::is_truthy) {
             return Ok(false);
         }
-        let (actual, is_extensible) = (object::get_own_property(cx, trap.target, key)?, object::is_extensible(cx, trap.target)?);
-        trap.require(cx, actual.is_some() || is_extensible, Some(key), "trap returned truish for adding property '%'  to the non-extensible proxy target")?;
+        let (actual, is_extensible) =
+            (object::get_own_property(cx, trap.target, key)?, object::is_extensible(cx, trap.target)?);
+        trap.require(
+            cx,
+            actual.is_some() || is_extensible,
+            Some(key),
+            "trap returned truish for adding property '%'  to the non-extensible proxy target",
+        )?;
         let holds = descriptor.is_compatible(cx, is_extensible, actual);
         trap.require(cx, holds, Some(key), "trap returned truish for adding property '%'  that is incompatible with the existing property in the proxy target")?;
         let fixed = actual.filter(|actual| !actual.attributes.configurable());
@@ -212,13 +259,17 @@ impl Exotic for Traps {
 
     fn get<'s>(&self, cx: &mut Scope<'s>, proxy: Handle, key: Key, receiver: Handle) -> JsResult<Handle<'s>> {
         let trap = Trap::find(cx, proxy, name!(cx, "get"))?;
-        let Some(value) = trap.call(cx, Some(key), &[receiver])? else { return object::get(cx, trap.target, key, receiver) };
+        let Some(value) = trap.call(cx, Some(key), &[receiver])? else {
+            return object::get(cx, trap.target, key, receiver);
+        };
         match trap.fixed_property(cx, key)? {
-            Some(fixed) if fixed.is_accessor() && fixed.getter(cx).is_undefined() && !value.is_undefined() => Err(type_error!(
-                cx,
-                "'get' on proxy: property '{key}' is a non-configurable accessor property on the proxy target and does not have a getter function, but the trap did not return 'undefined' (got '{}')",
-                describe(cx, value),
-            )),
+            Some(fixed) if fixed.is_accessor() && fixed.getter(cx).is_undefined() && !value.is_undefined() => {
+                Err(type_error!(
+                    cx,
+                    "'get' on proxy: property '{key}' is a non-configurable accessor property on the proxy target and does not have a getter function, but the trap did not return 'undefined' (got '{}')",
+                    describe(cx, value),
+                ))
+            }
             Some(fixed) if contradicts(cx, fixed, value) => Err(type_error!(
                 cx,
                 "'get' on proxy: property '{key}' is a read-only and non-configurable data property on the proxy target but the proxy did not return its actual value (expected '{}' but got '{}')",
@@ -231,7 +282,9 @@ impl Exotic for Traps {
 
     fn set(&self, cx: &mut Scope, proxy: Handle, key: Key, value: Handle, receiver: Handle) -> JsResult<bool> {
         let trap = Trap::find(cx, proxy, name!(cx, "set"))?;
-        let Some(result) = trap.call(cx, Some(key), &[value, receiver])? else { return object::set(cx, trap.target, key, value, receiver) };
+        let Some(result) = trap.call(cx, Some(key), &[value, receiver])? else {
+            return object::set(cx, trap.target, key, value, receiver);
+        };
         if result.is_truthy()
             && let Some(fixed) = trap.fixed_property(cx, key)?
         {
@@ -262,13 +315,20 @@ impl Exotic for Traps {
         let is_extensible = object::is_extensible(cx, trap.target)?;
         let mut missing = None;
         for key in object::own_keys(cx, trap.target)?.iter() {
-            let is_fixed = object::get_own_property(&mut cx.nested(), trap.target, key)?.is_some_and(|property| !property.attributes.configurable());
+            let is_fixed = object::get_own_property(&mut cx.nested(), trap.target, key)?
+                .is_some_and(|property| !property.attributes.configurable());
             if !unchecked.remove(&key.bits()) && (is_fixed || !is_extensible) {
                 missing = missing.or(Some(key));
             }
         }
         trap.require(cx, missing.is_none(), missing, "trap result did not include '%'")?;
-        trap.require(cx, is_extensible || unchecked.is_empty(), None, "trap returned extra keys but proxy target is non-extensible").map(|()| keys)
+        trap.require(
+            cx,
+            is_extensible || unchecked.is_empty(),
+            None,
+            "trap returned extra keys but proxy target is non-extensible",
+        )
+        .map(|()| keys)
     }
 }
 

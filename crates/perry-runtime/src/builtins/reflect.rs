@@ -21,7 +21,9 @@ pub static REFLECT: Intrinsic = Intrinsic::namespace(
             let (key, descriptor) = (to_property_key(cx, args.get(0))?, Descriptor::from_object(cx, args.get(1))?);
             object::define_own_property(cx, target, key, &descriptor).map(Handle::boolean)
         }),
-        on_target!("deleteProperty", 2, |cx, target, args| to_property_key(cx, args.get(0)).and_then(|key| object::delete(cx, target, key)).map(Handle::boolean)),
+        on_target!("deleteProperty", 2, |cx, target, args| to_property_key(cx, args.get(0))
+            .and_then(|key| object::delete(cx, target, key))
+            .map(Handle::boolean)),
         Member::method("apply", 3, apply),
         Member::method("construct", 2, reflect_construct),
         on_target!("get", 2, |cx, target, args| {
@@ -30,13 +32,20 @@ pub static REFLECT: Intrinsic = Intrinsic::namespace(
         }),
         on_target!("getOwnPropertyDescriptor", 2, |cx, target, args| own_descriptor(cx, target, args.get(0))),
         on_target!("getPrototypeOf", 1, |cx, target, _| object::get_prototype_of(cx, target)),
-        on_target!("has", 2, |cx, target, args| to_property_key(cx, args.get(0)).and_then(|key| has_property(cx, target, key)).map(Handle::boolean)),
+        on_target!("has", 2, |cx, target, args| to_property_key(cx, args.get(0))
+            .and_then(|key| has_property(cx, target, key))
+            .map(Handle::boolean)),
         on_target!("isExtensible", 1, |cx, target, _| object::is_extensible(cx, target).map(Handle::boolean)),
         on_target!("ownKeys", 1, |cx, target, _| own_keys_where(cx, target, |_| true)),
         on_target!("preventExtensions", 1, |cx, target, _| object::prevent_extensions(cx, target).map(Handle::boolean)),
         on_target!("set", 3, |cx, target, args| {
             let (key, value) = (to_property_key(cx, args.get(0))?, args.get(1));
-            if args.len() > 2 { object::set(cx, target, key, value, args.get(2)) } else { try_set(cx, target, key, value) }.map(Handle::boolean)
+            if args.len() > 2 {
+                object::set(cx, target, key, value, args.get(2))
+            } else {
+                try_set(cx, target, key, value)
+            }
+            .map(Handle::boolean)
         }),
         on_target!("setPrototypeOf", 2, |cx, target, args| {
             require_prototype(cx, args.get(0))?;

@@ -28,7 +28,7 @@ mod objects;
 mod operators;
 mod promises;
 mod properties;
-mod scopes;
+pub(crate) mod scopes;
 mod specialized;
 
 use crate::Isolate;

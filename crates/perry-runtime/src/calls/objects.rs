@@ -32,7 +32,6 @@ pub fn append_element(cx: &mut Scope, array: Handle, value: Handle) -> JsResult<
     grow_array(cx, array).map(|()| array::push_within_capacity(cx, array, value))
 }
 
-pub use crate::builtins::array::species_create_from_value as array_species_create;
 pub use iterator::append_all as append_spread;
 pub(super) use object::clone as clone_object;
 pub use ops::is_array;
@@ -45,6 +44,11 @@ pub fn rest_properties<'s>(cx: &mut Scope<'s>, _: &Site, operands: Args) -> JsRe
     let excluded: SmallVec<[Key; 8]> =
         operands.skip(1).iter().map(|key| to_property_key(cx, key)).collect::<JsResult<_>>()?;
     object::clone_without(cx, operands.get(0), &excluded)
+}
+
+pub fn array_species_create<'s>(cx: &mut Scope<'s>, original: Handle, length: Handle) -> JsResult<Handle<'s>> {
+    let length = to_length(cx, length)?;
+    crate::builtins::array::species_create(cx, original, length)
 }
 
 pub fn length_of(cx: &mut Scope, object: Handle) -> JsResult<Value<'static>> {

@@ -21,7 +21,11 @@ static RESOLVE: Native = Native::new("resolve", 2, |cx, _, args| {
 
 fn requested<'s>(cx: &mut Scope<'s>, args: Args<'s>) -> JsResult<Rc<Module>> {
     if !args.get(0).is_string() {
-        return Err(type_error!(cx, "The \"id\" argument must be of type string. Received {}", describe(cx, args.get(0))));
+        return Err(type_error!(
+            cx,
+            "The \"id\" argument must be of type string. Received {}",
+            describe(cx, args.get(0))
+        ));
     }
     let referrer = match args.captured(cx, 1).number_value() {
         Some(index) => Module::at(cx, index as usize)?,
@@ -49,7 +53,8 @@ pub fn create_require<'s>(cx: &mut Scope<'s>, location: &str) -> JsResult<Handle
 }
 
 pub(crate) fn require_function<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult<Handle<'s>> {
-    let captured = [string::from_str(cx, module.file()), module.index.map_or(Handle::UNDEFINED, |it| cx.unsigned(it as u64))];
+    let captured =
+        [string::from_str(cx, module.file()), module.index.map_or(Handle::UNDEFINED, |it| cx.unsigned(it as u64))];
     let [require, resolve] = [&REQUIRE, &RESOLVE].map(|native| function::new_native(cx, native, &captured));
     let (main, cache) = (Module::at(cx, 0)?.kept(cx, Kept::Object).unwrap_or(Handle::UNDEFINED), cache(cx));
     add_all(cx, require, [("resolve", resolve), ("main", main), ("cache", cache)]);
@@ -63,10 +68,15 @@ pub(crate) fn module_object<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult
 
 fn new_object<'s>(cx: &mut Scope<'s>, module: &Module, parent: Handle) -> JsResult<Handle<'s>> {
     let is_entry = module.index == Some(0);
-    let [id, folder, file] = [if is_entry { "." } else { module.file() }, module.folder(), module.file()].map(|it| string::from_str(cx, it));
+    let [id, folder, file] =
+        [if is_entry { "." } else { module.file() }, module.folder(), module.file()].map(|it| string::from_str(cx, it));
     let (object, exports) = (object::new(cx), object::new(cx));
     let [children, paths] = [(); 2].map(|()| array::with_capacity(cx, 0));
-    add_all(cx, object, [("id", id), ("path", folder), ("exports", exports), ("filename", file), ("loaded", Handle::FALSE)]);
+    add_all(
+        cx,
+        object,
+        [("id", id), ("path", folder), ("exports", exports), ("filename", file), ("loaded", Handle::FALSE)],
+    );
     add_all(cx, object, [("children", children), ("paths", paths)]);
     if is_entry {
         module.keep(cx, Kept::Object, object);
@@ -81,7 +91,9 @@ fn new_object<'s>(cx: &mut Scope<'s>, module: &Module, parent: Handle) -> JsResu
 pub(super) fn require<'s>(cx: &mut Scope<'s>, module: &Rc<Module>, parent: Handle) -> JsResult<Handle<'s>> {
     module.check(cx)?;
     match module.format {
-        Format::Builtin => return Ok(Module::require_builtin(cx, &module.path)?.kept(cx, Kept::Exports).unwrap_or(Handle::UNDEFINED)),
+        Format::Builtin => {
+            return Ok(Module::require_builtin(cx, &module.path)?.kept(cx, Kept::Exports).unwrap_or(Handle::UNDEFINED));
+        }
         Format::Script => return call(cx, module.field(cx, field::BODY), Handle::UNDEFINED, &[]),
         Format::Module | Format::AsyncModule => {
             evaluation::evaluate_now(cx, module)?;

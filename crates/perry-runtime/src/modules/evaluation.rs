@@ -63,7 +63,11 @@ pub(super) fn evaluate_now(cx: &mut Scope, module: &Rc<Module>) -> JsResult<()> 
             return Err(coded_error(cx, "ERR_REQUIRE_ASYNC_MODULE", message.into()));
         }
         if next.progress.status.get() == Status::Evaluating {
-            return Err(coded_error(cx, "ERR_REQUIRE_CYCLE_MODULE", format!("Cannot require() ES Module {} in a cycle.", module.path)));
+            return Err(coded_error(
+                cx,
+                "ERR_REQUIRE_CYCLE_MODULE",
+                format!("Cannot require() ES Module {} in a cycle.", module.path),
+            ));
         }
         if seen.insert(next.index) {
             pending.extend(next.dependencies(cx)?);
@@ -149,7 +153,9 @@ fn execute(cx: &mut Scope, module: &Rc<Module>) -> JsResult<()> {
         let exports = commonjs::require(cx, module, Handle::UNDEFINED)?;
         module.keep(cx, Kept::Exports, exports);
     }
-    let Some(code) = module.field(cx, if module.is_es() { field::BODY } else { field::LINK }).to_option() else { return Ok(()) };
+    let Some(code) = module.field(cx, if module.is_es() { field::BODY } else { field::LINK }).to_option() else {
+        return Ok(());
+    };
     let result = call(cx, code, Handle::UNDEFINED, &[])?;
     if module.format == Format::AsyncModule {
         let index = cx.unsigned(module.index.unwrap_or_default() as u64);

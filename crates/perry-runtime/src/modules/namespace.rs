@@ -22,7 +22,12 @@ pub(super) fn new<'s>(cx: &mut Scope<'s>, names: Handle, reader: Handle) -> Hand
     for position in 0..array::length(names) {
         let cx = &mut *cx.nested();
         let key = name_at(cx, names, position as usize);
-        ordinary::define_own_property(cx, positions, key, &Descriptor::data(cx.unsigned(position), Attributes::DEFAULT));
+        ordinary::define_own_property(
+            cx,
+            positions,
+            key,
+            &Descriptor::data(cx.unsigned(position), Attributes::DEFAULT),
+        );
     }
     let (namespace, tag) = (NAMESPACE.create_with_prototype(cx, Handle::NULL), string::from_str(cx, "Module"));
     for (word, value) in [(NAMES, names), (POSITIONS, positions), (READER, reader)] {
@@ -61,7 +66,8 @@ fn texts(cx: &Scope, list: Handle) -> Vec<String> {
 
 /// The namespace of a module of another format: a snapshot of its exports, and those themselves as `default`.
 pub(super) fn of_exports<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult<Handle<'s>> {
-    let (exports, snapshot) = (module.kept(cx, Kept::Exports).unwrap_or(Handle::UNDEFINED), object::create(cx, Handle::NULL));
+    let (exports, snapshot) =
+        (module.kept(cx, Kept::Exports).unwrap_or(Handle::UNDEFINED), object::create(cx, Handle::NULL));
     if exports.is_object() && module.format != Format::Json {
         for key in object::own_keys(cx, exports)?.iter().filter(|key| !key.is_symbol()) {
             let cx = &mut *cx.nested();
@@ -122,7 +128,8 @@ impl Exotic for Exports {
     fn define_own_property(&self, cx: &mut Scope, object: Handle, key: Key, descriptor: &Descriptor) -> JsResult<bool> {
         let Some(own) = self.get_own_property(cx, object, key)? else { return Ok(false) };
         let frozen = OwnProperty::data(own.value, Attributes::ENUMERABLE);
-        Ok(descriptor.writable != Some(false) && Descriptor { writable: None, ..*descriptor }.is_compatible(cx, false, Some(frozen)))
+        Ok(descriptor.writable != Some(false)
+            && Descriptor { writable: None, ..*descriptor }.is_compatible(cx, false, Some(frozen)))
     }
 
     fn delete(&self, cx: &mut Scope, object: Handle, key: Key) -> JsResult<bool> {

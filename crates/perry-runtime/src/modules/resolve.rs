@@ -14,14 +14,21 @@ pub(super) fn resolve(cx: &mut Scope, referrer: &Module, specifier: &str, is_req
     }
     let from = referrer.file();
     Err(match absolute(referrer, specifier) {
-        _ if is_require => coded_error(cx, "MODULE_NOT_FOUND", format!("Cannot find module '{specifier}'\nRequire stack:\n- {from}")),
-        Some(path) => coded_error(cx, "ERR_MODULE_NOT_FOUND", format!("Cannot find module '{path}' imported from {from}")),
-        None => coded_error(cx, "ERR_MODULE_NOT_FOUND", format!("Cannot find package '{specifier}' imported from {from}")),
+        _ if is_require => {
+            coded_error(cx, "MODULE_NOT_FOUND", format!("Cannot find module '{specifier}'\nRequire stack:\n- {from}"))
+        }
+        Some(path) => {
+            coded_error(cx, "ERR_MODULE_NOT_FOUND", format!("Cannot find module '{path}' imported from {from}"))
+        }
+        None => {
+            coded_error(cx, "ERR_MODULE_NOT_FOUND", format!("Cannot find package '{specifier}' imported from {from}"))
+        }
     })
 }
 
 fn find(cx: &mut Scope, referrer: &Module, specifier: &str, is_require: bool) -> JsResult<Option<Rc<Module>>> {
-    let (requests, wanted) = (referrer.text(cx, field::REQUESTS), format!("{}{specifier}", if is_require { REQUIRE } else { IMPORT }));
+    let (requests, wanted) =
+        (referrer.text(cx, field::REQUESTS), format!("{}{specifier}", if is_require { REQUIRE } else { IMPORT }));
     let mut entries = requests.split('\0');
     while let (Some(request), Some(Ok(index))) = (entries.next(), entries.next().map(str::parse)) {
         if request == wanted {

@@ -9,8 +9,8 @@ mod number;
 mod text;
 
 pub use builder::StringBuilder;
-pub(crate) use concat::try_concat_pair;
 pub use concat::{concat, concat_all};
+pub(crate) use concat::{join_latin1, try_concat_pair};
 pub use number::{NumberText, parse_binary_radix, parse_number};
 pub use text::{Text, is_white_space};
 

@@ -27,7 +27,8 @@ pub fn extract<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, range: Range
 }
 
 pub fn slice<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
-    let (start, end) = (to_relative_index(cx, args.get(0), length, 0)?, to_relative_index(cx, args.get(1), length, length)?);
+    let (start, end) =
+        (to_relative_index(cx, args.get(0), length, 0)?, to_relative_index(cx, args.get(1), length, length)?);
     extract(cx, object, length, start..end.max(start))
 }
 
@@ -35,7 +36,9 @@ fn is_concat_spreadable(cx: &mut Scope, item: Handle) -> JsResult<bool> {
     if !item.is_object() {
         return Ok(false);
     }
-    get(cx, item, symbol::IS_CONCAT_SPREADABLE)?.to_option().map_or_else(|| is_array(cx, item), |flag| Ok(flag.is_truthy()))
+    get(cx, item, symbol::IS_CONCAT_SPREADABLE)?
+        .to_option()
+        .map_or_else(|| is_array(cx, item), |flag| Ok(flag.is_truthy()))
 }
 
 pub fn concat<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -44,8 +47,13 @@ pub fn concat<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsRes
     let items = std::iter::once(object).chain(args.iter());
     // No user code can see an array of the default species before it is returned.
     let is_private = has_default_species(cx, object);
-    let expected: usize = items.clone().map(|item| if array::is_dense(item) { array::length(item) as usize } else { 1 }).sum();
-    let result = if is_private { array::with_capacity(cx, expected.min(array::MAX_DENSE_LENGTH)) } else { species_create(cx, object, 0)? };
+    let expected: usize =
+        items.clone().map(|item| if array::is_dense(item) { array::length(item) as usize } else { 1 }).sum();
+    let result = if is_private {
+        array::with_capacity(cx, expected.min(array::MAX_DENSE_LENGTH))
+    } else {
+        species_create(cx, object, 0)?
+    };
     let mut length = 0;
     for item in items {
         let cx = &mut *cx.nested();
@@ -56,7 +64,12 @@ pub fn concat<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsRes
         }
         match count {
             None => create_index(cx, result, length, item)?,
-            Some(count) if is_private && is_simple(cx, item, count) && array::is_dense(result) && end as usize <= array::capacity(cx, result) => {
+            Some(count)
+                if is_private
+                    && is_simple(cx, item, count)
+                    && array::is_dense(result)
+                    && end as usize <= array::capacity(cx, result) =>
+            {
                 array::set_elements(cx, result, length as usize, array::elements(item.get(cx)));
                 array::set_dense_length(cx, result, end as usize);
             }
@@ -77,7 +90,14 @@ pub fn flat<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> 
 }
 
 /// <https://tc39.es/ecma262/#sec-flattenintoarray>
-fn flatten_into(cx: &mut Scope, target: Handle, mut next: u64, source: Handle, length: u64, depth: f64) -> JsResult<u64> {
+fn flatten_into(
+    cx: &mut Scope,
+    target: Handle,
+    mut next: u64,
+    source: Handle,
+    length: u64,
+    depth: f64,
+) -> JsResult<u64> {
     cx.check_stack()?;
     for index in 0..length {
         let cx = &mut *cx.nested();
@@ -94,7 +114,12 @@ fn flatten_into(cx: &mut Scope, target: Handle, mut next: u64, source: Handle, l
 }
 
 /// A new array without holes. Each element is one of the object's, by its index, or a given value.
-fn gather<'s, 'v>(cx: &mut Scope<'s>, object: Handle, length: u64, source: impl Fn(u64) -> Result<u64, Handle<'v>>) -> JsResult<Handle<'s>> {
+fn gather<'s, 'v>(
+    cx: &mut Scope<'s>,
+    object: Handle,
+    length: u64,
+    source: impl Fn(u64) -> Result<u64, Handle<'v>>,
+) -> JsResult<Handle<'s>> {
     let result = array::create(cx, length)?;
     for index in 0..length {
         let cx = &mut *cx.nested();

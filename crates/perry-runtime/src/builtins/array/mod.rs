@@ -65,7 +65,7 @@ pub static ARRAY_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         method!("join", 1, search::join),
         Member::method("keys", 0, |cx, this, _| new_iterator(cx, this, IterationKind::Keys)),
         Member::method("entries", 0, |cx, this, _| new_iterator(cx, this, IterationKind::Entries)),
-        Member::intrinsic("values", &ARRAY_VALUES),
+        Member::intrinsic("values", &array_iterator::VALUES),
         Member::library("forEach", Library::ArrayForEach),
         Member::library("filter", Library::ArrayFilter),
         method!("flat", 0, copy::flat),
@@ -81,7 +81,7 @@ pub static ARRAY_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         method!("with", 2, copy::with),
         method!("toLocaleString", 0, search::to_locale_string),
         Member::intrinsic("toString", &ARRAY_TO_STRING),
-        Member::intrinsic("@@iterator", &ARRAY_VALUES),
+        Member::intrinsic("@@iterator", &array_iterator::VALUES),
         Member::computed("@@unscopables", unscopables).with_attributes(Attributes::CONFIGURABLE),
     ],
 )
@@ -93,8 +93,6 @@ pub static ARRAY_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         cx.isolate().blow(Fuse::ArraySpecies);
     }
 });
-
-pub static ARRAY_VALUES: Intrinsic = Intrinsic::function(&Native::new("values", 0, |cx, this, _| new_iterator(cx, this, IterationKind::Values)), &[]);
 
 pub static ARRAY_TO_STRING: Intrinsic = Intrinsic::function(&Native::new("toString", 0, array_to_string), &[]);
 
@@ -149,7 +147,9 @@ fn splice_range(cx: &mut Scope, length: u64, args: Args) -> JsResult<(u64, u64)>
 fn new_array<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let result = array::ARRAY.construct(cx, args)?;
     array::initialise(cx, result);
-    if args.len() == 1 && let Some(length) = args.get(0).number_value() {
+    if args.len() == 1
+        && let Some(length) = args.get(0).number_value()
+    {
         if length as u32 as f64 != length {
             return Err(array::invalid_length(cx));
         }
@@ -177,7 +177,9 @@ pub fn species_create<'s>(cx: &mut Scope<'s>, original: Handle, length: u64) -> 
     }
     let mut constructor = get(cx, original, name!(cx, "constructor"))?;
     if constructor.is_object() {
-        constructor = Some(get(cx, constructor, symbol::SPECIES)?).filter(|species| !species.is_null()).unwrap_or(Handle::UNDEFINED);
+        constructor = Some(get(cx, constructor, symbol::SPECIES)?)
+            .filter(|species| !species.is_null())
+            .unwrap_or(Handle::UNDEFINED);
     }
     if constructor.is_undefined() {
         return array::create(cx, length);

@@ -4,7 +4,10 @@ use super::*;
 use std::ops::Range;
 
 fn too_long(cx: &mut Scope, length: u64, added: usize) -> Thrown {
-    type_error!(cx, "Pushing {added} elements on an array-like of length {length} is disallowed, as the total surpasses 2**53-1")
+    type_error!(
+        cx,
+        "Pushing {added} elements on an array-like of length {length} is disallowed, as the total surpasses 2**53-1"
+    )
 }
 
 /// Stores an element, or deletes it for `None`.
@@ -36,7 +39,12 @@ fn replace_range(cx: &mut Scope, object: Handle, length: u64, start: u64, count:
             array::drop_front(cx, object.get(cx), (count - added) as usize);
         } else if count != added {
             array::reserve(cx, object, new_length as usize);
-            array::set_elements(cx, object, (start + added) as usize, &array::elements(object.get(cx))[(start + count) as usize..]);
+            array::set_elements(
+                cx,
+                object,
+                (start + added) as usize,
+                &array::elements(object.get(cx))[(start + count) as usize..],
+            );
             array::set_dense_length(cx, object, new_length as usize);
         }
         array::set_elements(cx, object, start as usize, items.values(cx));
@@ -79,7 +87,9 @@ fn remove_one<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, index: u64, a
 
 #[inline(always)]
 pub fn pop<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
-    if array::is_dense(object) && let Some(last) = array::element(object.get(cx), (length as usize).wrapping_sub(1)) {
+    if array::is_dense(object)
+        && let Some(last) = array::element(object.get(cx), (length as usize).wrapping_sub(1))
+    {
         let last = cx.root(last);
         array::set_dense_length(cx, object, length as usize - 1);
         return Ok(last);
@@ -89,7 +99,9 @@ pub fn pop<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> J
 
 #[inline(always)]
 pub fn shift<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
-    if array::is_simple(cx, object) && let Some(first) = array::element(object.get(cx), 0) {
+    if array::is_simple(cx, object)
+        && let Some(first) = array::element(object.get(cx), 0)
+    {
         let first = cx.root(first);
         array::drop_front(cx, object.get(cx), 1);
         return Ok(first);
@@ -115,11 +127,15 @@ pub fn copy_within<'s>(cx: &mut Scope<'s>, object: Handle<'s>, length: u64, args
 }
 
 pub fn fill<'s>(cx: &mut Scope<'s>, object: Handle<'s>, length: u64, args: Args) -> JsResult<Handle<'s>> {
-    let (start, end) = (to_relative_index(cx, args.get(1), length, 0)?, to_relative_index(cx, args.get(2), length, length)?);
+    let (start, end) =
+        (to_relative_index(cx, args.get(1), length, 0)?, to_relative_index(cx, args.get(2), length, length)?);
     if !is_simple(cx, object, length) {
-        return (start..end).try_for_each(|index| set_index(&mut cx.nested(), object, index, args.get(0))).map(|()| object);
+        return (start..end)
+            .try_for_each(|index| set_index(&mut cx.nested(), object, index, args.get(0)))
+            .map(|()| object);
     }
-    let (vector, value, words) = (object.field(cx, array::ELEMENTS), args.get(0).get(cx), 1 + start as usize..1 + end as usize);
+    let (vector, value, words) =
+        (object.field(cx, array::ELEMENTS), args.get(0).get(cx), 1 + start as usize..1 + end as usize);
     words.clone().for_each(|word| vector.set_word(word, value.bits()));
     if value.is_cell() {
         vector.note_stores(cx, words.start, words.len());

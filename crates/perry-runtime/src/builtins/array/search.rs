@@ -9,7 +9,8 @@ pub fn absolute_index(relative: f64, length: u64) -> Option<u64> {
 }
 
 pub fn at<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
-    absolute_index(to_integer_or_infinity(cx, args.get(0))?, length).map_or(Ok(Handle::UNDEFINED), |index| get_index(cx, object, index))
+    absolute_index(to_integer_or_infinity(cx, args.get(0))?, length)
+        .map_or(Ok(Handle::UNDEFINED), |index| get_index(cx, object, index))
 }
 
 /// The position of the first element that is strictly equal to `wanted`.
@@ -26,10 +27,17 @@ fn position(elements: &[Value], wanted: Value) -> Option<usize> {
     }
 }
 
-fn find<'s>(cx: &mut Scope<'s>, object: Handle, indices: impl Iterator<Item = u64>, wanted: Handle) -> JsResult<Handle<'s>> {
+fn find<'s>(
+    cx: &mut Scope<'s>,
+    object: Handle,
+    indices: impl Iterator<Item = u64>,
+    wanted: Handle,
+) -> JsResult<Handle<'s>> {
     for index in indices {
         let mut round = cx.nested();
-        if present_element(&mut round, object, index)?.is_some_and(|element| is_strictly_equal(element.get(&round), wanted.get(&round))) {
+        if present_element(&mut round, object, index)?
+            .is_some_and(|element| is_strictly_equal(element.get(&round), wanted.get(&round)))
+        {
             return Ok(cx.unsigned(index));
         }
     }
@@ -54,7 +62,9 @@ pub fn last_index_of<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: 
 pub fn includes<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
     let (start, wanted) = (if length == 0 { 0 } else { to_relative_index(cx, args.get(1), length, 0)? }, args.get(0));
     if is_simple(cx, object, length) && !wanted.is_undefined() && !wanted.number_value().is_some_and(f64::is_nan) {
-        return Ok(Handle::boolean(position(&array::elements(object.get(cx))[start as usize..], wanted.get(cx)).is_some()));
+        return Ok(Handle::boolean(
+            position(&array::elements(object.get(cx))[start as usize..], wanted.get(cx)).is_some(),
+        ));
     }
     for index in start..length {
         let cx = &mut *cx.nested();
@@ -74,10 +84,14 @@ pub fn join<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> 
     let separator = to_flat_string(cx, separator)?;
     if is_simple(cx, object, length) {
         let elements = array::elements(object.get(cx));
-        let size = |element: &Value| element.is_string().then(|| string::length(*element)).or(element.is_number().then_some(4));
+        let size = |element: &Value| {
+            element.is_string().then(|| string::length(*element)).or(element.is_number().then_some(4))
+        };
         if let Some(total) = elements.iter().map(size).sum::<Option<usize>>() {
             let total = total + string::length(separator) * elements.len().saturating_sub(1);
-            if elements.iter().all(|&element| element.is_string() && !string::is_wide(element)) && !string::is_wide(separator) {
+            if elements.iter().all(|&element| element.is_string() && !string::is_wide(element))
+                && !string::is_wide(separator)
+            {
                 return string::join_latin1(cx, object, separator, total);
             }
             let mut builder = StringBuilder::with_capacity(total.min(perry_abi::string::MAX_LENGTH as usize));
@@ -104,7 +118,13 @@ pub fn to_locale_string<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, arg
 
 type Convert<'c> = &'c dyn for<'n> Fn(&mut Scope<'n>, Handle) -> JsResult<Handle<'n>>;
 
-fn join_with<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, separator: Flat, convert: Convert) -> JsResult<Handle<'s>> {
+fn join_with<'s>(
+    cx: &mut Scope<'s>,
+    object: Handle,
+    length: u64,
+    separator: Flat,
+    convert: Convert,
+) -> JsResult<Handle<'s>> {
     let joining = &cx.isolate().state::<Joining>().0;
     if joining.borrow().iter().any(|outer| outer.handle().is(object)) {
         return Ok(cx.root(string::empty(cx)));

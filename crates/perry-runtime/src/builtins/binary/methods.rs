@@ -52,18 +52,12 @@ pub(super) static PROTOTYPE: Intrinsic = Intrinsic::prototype(
         Member::method("reduce", 1, |cx, this, args| searching::reduce(cx, this, args, false)),
         Member::method("reduceRight", 1, |cx, this, args| searching::reduce(cx, this, args, true)),
         Member::method("toLocaleString", 0, to_locale_string),
-        Member::computed("toString", array_to_string),
+        Member::intrinsic("toString", &crate::builtins::array::ARRAY_TO_STRING),
         Member::getter("@@toStringTag", to_string_tag),
         Member::intrinsic("@@iterator", &VALUES),
     ],
 )
 .on_change(typed_array::on_prototype_change);
-
-/// The same function as arrays have.
-fn array_to_string<'s>(cx: &mut Scope<'s>) -> Handle<'s> {
-    let prototype = crate::builtins::array::ARRAY_PROTOTYPE.get(cx);
-    error::peek_property(cx, prototype, name!(cx, "toString")).unwrap_or(Handle::UNDEFINED)
-}
 
 #[inline]
 fn require(cx: &mut Scope, this: Handle, member: &str) -> JsResult<()> {
