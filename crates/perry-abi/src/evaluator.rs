@@ -7,6 +7,9 @@ use core::ffi::{CStr, c_void};
 /// The name under which the library exports its [`Interface`].
 pub const SYMBOL: &CStr = c"PERRY_EVALUATOR";
 
+/// The runner does not carry the library, which is beside it with this extension, so that loading it copies nothing.
+pub const EXTENSION: &str = "evaluator";
+
 /// In a [`Program`]. Both tables are empty if the program has no evaluator.
 #[repr(C)]
 pub struct Carried {

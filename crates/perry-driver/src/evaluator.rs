@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use perry_abi::RuntimeCall;
-use perry_abi::evaluator::Carried;
+use perry_abi::evaluator::{Carried, EXTENSION};
 use perry_abi::program::{PROGRAM_SYMBOL, Program};
 use perry_lir::{Data, Linkage, Module, Relocation, SymbolInfo, SymbolKind};
 
@@ -15,6 +15,7 @@ use crate::{Backend, Evaluator, Failure, Libraries, Options};
 
 /// Adds `library` to the module's data, with the table of runtime calls that its code will need.
 pub(crate) fn carry(module: &mut Module, library: &[u8], is_runner: bool) {
+    let library = if is_runner { &[] } else { library };
     let named =
         |name: &str| module.symbols.iter().find(|(_, info)| info.name == name).expect("every module declares it").0;
     let program = named(PROGRAM_SYMBOL);
@@ -54,6 +55,8 @@ pub fn run(entry: &Path, input_type: &str, arguments: &[OsString], libraries: &L
             let empty = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder)).map_err(unusable)?;
             let entry = empty.path().join("empty.cjs");
             fs::write(&entry, "").map_err(unusable)?;
+            let library = empty.path().join(EXTENSION);
+            fs::write(&library, libraries.evaluator).and_then(|()| fs::rename(library, runner.with_extension(EXTENSION))).map_err(unusable)?;
             let (output, backend, cpu) = (Some(runner.clone()), Backend::Cranelift, Some("native".into()));
             crate::compile(
                 &Options { entry, output, backend, cpu, evaluator: Evaluator::Runner, ..Options::default() },
@@ -79,7 +82,7 @@ fn runner_path() -> io::Result<PathBuf> {
 fn remove_older(runner: &Path) -> io::Result<()> {
     for entry in fs::read_dir(runner.with_file_name("."))? {
         let entry = entry?;
-        if entry.file_name().to_string_lossy().starts_with("runner-") && Some(&*entry.file_name()) != runner.file_name()
+        if entry.file_name().to_string_lossy().starts_with("runner-") && entry.path().file_stem() != runner.file_stem()
         {
             // Another process may have removed it first.
             _ = fs::remove_file(entry.path());

@@ -70,8 +70,7 @@ pub struct Statistics {
 
 pub struct Heap {
     head: NonNull<Head>,
-    /// It may grow, up to the most that an isolate has room for.
-    pub variable_count: usize,
+    variable_count: usize,
     pub(crate) layouts: Layouts,
     pub(crate) all: Span,
     pub(crate) young: Young,

@@ -2,13 +2,14 @@
 
 use crate::prelude::*;
 use crate::string::atoms;
-use perry_abi::evaluator::{Goal, Interface, Reply, Request, SYMBOL};
+use perry_abi::evaluator::{EXTENSION, Goal, Interface, Reply, Request, SYMBOL};
 use perry_abi::program::{Program, Table};
 use rustc_hash::FxHashMap;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_void};
 use std::fmt::Write as _;
-use std::io::Write as _;
+use std::io::{self, Write as _};
+use std::path::Path;
 use std::os::fd::FromRawFd;
 use std::sync::OnceLock;
 
@@ -23,41 +24,46 @@ static LOADED: OnceLock<Result<(&Interface, &[usize]), String>> = OnceLock::new(
 
 #[derive(Default)]
 struct State {
-    /// How many inline caches have been given out, once that is more than the program's own.
-    cache_count: Cell<u64>,
     compiled: RefCell<FxHashMap<(Goal, u32, String, String), &'static Program>>,
 }
 
 fn load(carrier: &'static Program) -> Result<(&'static Interface, &'static [usize]), String> {
     // SAFETY: the program's tables are static.
     let (library, calls) = unsafe { (carrier.evaluator.library.as_slice(), carrier.evaluator.calls.as_slice()) };
-    let open = || {
-        if library.is_empty() {
-            return Err("this executable cannot run code from strings; build it with `perry compile --eval`".into());
+    let loaded = LOADED.get_or_init(|| {
+        let opened = match library {
+            _ if carrier.evaluator.is_runner => std::env::current_exe().and_then(|runner| open(&runner.with_extension(EXTENSION))),
+            [] => return Err("this executable cannot run code from strings; build it with `perry compile --eval`".into()),
+            _ => open_from_memory(library),
+        };
+        opened.map(|interface| (interface, calls)).map_err(|error| format!("cannot load the evaluator: {error}"))
+    });
+    loaded.clone()
+}
+
+fn open_from_memory(library: &[u8]) -> io::Result<&'static Interface> {
+    // SAFETY: the name is a C string.
+    let descriptor = unsafe { libc::memfd_create(c"perry-evaluator".as_ptr(), libc::MFD_CLOEXEC) };
+    if descriptor < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the descriptor is new, and nothing else owns it.
+    let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
+    file.write_all(library)?;
+    open(format!("/proc/self/fd/{descriptor}").as_ref())
+}
+
+fn open(path: &Path) -> io::Result<&'static Interface> {
+    let path = CString::new(path.as_os_str().as_encoded_bytes())?;
+    // SAFETY: the file is the evaluator, which exports an `Interface` under this name, and is never unloaded. After a
+    // failure, `dlerror` gives a C string.
+    unsafe {
+        let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
+        if handle.is_null() {
+            return Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy()));
         }
-        // SAFETY: the name is a C string.
-        let descriptor = unsafe { libc::memfd_create(c"perry-evaluator".as_ptr(), libc::MFD_CLOEXEC) };
-        if descriptor < 0 {
-            return Err(format!("cannot load the evaluator: {}", std::io::Error::last_os_error()));
-        }
-        // SAFETY: the descriptor is new, and nothing else owns it.
-        let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
-        file.write_all(library).map_err(|error| format!("cannot load the evaluator: {error}"))?;
-        let path = CString::new(format!("/proc/self/fd/{descriptor}")).expect("the path has no NUL");
-        // SAFETY: the file is the evaluator, which exports an `Interface` under this name, and is never unloaded. After
-        // a failure, `dlerror` gives a C string.
-        unsafe {
-            let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
-            if handle.is_null() {
-                return Err(format!(
-                    "cannot load the evaluator: {}",
-                    CStr::from_ptr(libc::dlerror()).to_string_lossy()
-                ));
-            }
-            Ok((&*libc::dlsym(handle, SYMBOL.as_ptr()).cast::<Interface>(), calls))
-        }
-    };
-    LOADED.get_or_init(open).clone()
+        Ok(&*libc::dlsym(handle, SYMBOL.as_ptr()).cast::<Interface>())
+    }
 }
 
 fn interface() -> Option<&'static Interface> {
@@ -127,16 +133,14 @@ fn compile(cx: &mut Scope, goal: Goal, text: String, detail: &str, body: u32) ->
     }
     let (interface, calls) = load(isolate.program).map_err(|problem| throw_error!(cx, Eval, "{problem}"))?;
     trace_code(cx);
-    let first_variable = isolate.variable_count() as u32;
-    let first_cache = state.cache_count.get().max(isolate.program.cache_count) as u32;
+    let (first_variable, first_cache) = isolate.counts();
     let context = std::ptr::from_mut(cx).cast();
     // SAFETY: the tables outlive the call, during which nothing but `intern` uses the scope.
     let reply = unsafe {
         send(interface, &Request { body, first_variable, first_cache, context, ..request(goal, &key.2, detail, calls) })
     };
     let program = reply.map_err(|message| throw_error!(cx, Syntax, "{message}"))?;
-    isolate.set_variable_count(program.variable_count as usize);
-    state.cache_count.set(program.cache_count);
+    isolate.raise_counts(program.variable_count as u32, program.cache_count as u32);
     // Each evaluation must have template objects of its own, and those are kept in variables.
     if program.variable_count == u64::from(first_variable) {
         state.compiled.borrow_mut().insert(key, program);

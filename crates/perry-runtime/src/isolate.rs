@@ -224,16 +224,6 @@ impl Isolate {
         self.with_heap(|heap| heap.set_variable_count(variables as usize));
     }
 
-    /// How many module variables there are, with those of code from strings.
-    pub(crate) fn variable_count(&self) -> usize {
-        self.with_heap(|heap| heap.variable_count)
-    }
-
-    pub(crate) fn set_variable_count(&self, count: usize) {
-        assert!((self.variable_count()..=abi::MAX_VARIABLES as usize).contains(&count));
-        self.with_heap(|heap| heap.variable_count = count);
-    }
-
     /// A module variable.
     pub fn variable(&self, index: u32) -> Handle<'_> {
         assert!(index < self.counts().0);
