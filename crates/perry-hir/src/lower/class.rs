@@ -240,6 +240,11 @@ impl Lowerer<'_> {
 
     /// The key, unless it is the private name of a method, which is declared together with its function.
     fn element_key(&mut self, element: &Written, parts: &mut Parts) -> Option<FieldKey> {
+        let name = element.key.map_or_else(
+            |private| Some((&private.name, private.span)),
+            |key| key.as_ident().map(|it| (&it.sym, it.span)),
+        );
+        name.into_iter().for_each(|(name, span)| self.check_element_name(name, span.into()));
         let is_field = matches!(element.kind, ElementKind::Field(_));
         let written = match element.key {
             Ok(written) => written,
@@ -570,9 +575,9 @@ fn method_kind(kind: ast::MethodKind) -> MethodKind {
 }
 
 /// Skips white space and comments.
-fn skip_trivia(mut text: &str) -> &str {
+pub(super) fn skip_trivia(mut text: &str) -> &str {
     loop {
-        text = text.trim_start();
+        text = text.trim_start_matches(|it: char| it.is_whitespace() || it == '\u{feff}');
         let (end, comment) = match (text.strip_prefix("//"), text.strip_prefix("/*")) {
             (Some(comment), _) => ("\n", comment),
             (_, Some(comment)) => ("*/", comment),

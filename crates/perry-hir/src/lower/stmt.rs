@@ -236,6 +236,7 @@ impl Lowerer<'_> {
     }
 
     fn for_statement(&mut self, names: Vec<Name>, statement: &ast::ForStmt) -> Stmt {
+        self.check_for_head(statement);
         let lower = |this: &mut Self, out: &mut Vec<Stmt>| {
             let mut copies = None;
             match &statement.init {

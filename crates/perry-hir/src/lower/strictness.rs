@@ -1,5 +1,6 @@
 //! The early errors about names and literals that swc does not report.
 
+use swc_common::Spanned;
 use swc_ecma_ast as ast;
 
 use super::Lowerer;
@@ -55,6 +56,7 @@ impl Lowerer<'_> {
         if !self.source[span.range()].contains('\\') {
             return;
         }
+        self.check_code_points(span);
         let awaits = self.module.kind == SourceKind::Module || self.function_mut().is_async;
         if KEYWORDS.contains(&&**name) || (awaits && name == "await") {
             self.error("Keyword must not contain escaped characters", span);
@@ -79,8 +81,24 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Rejects a separator in `\u{...}`.
+    fn check_code_points(&mut self, span: Span) {
+        let text = self.source[span.range()].replace("\\\\", "");
+        if text.split("\\u{").skip(1).any(|rest| rest.split('}').next().is_some_and(|digits| digits.contains('_'))) {
+            self.error("Invalid Unicode escape sequence", span);
+        }
+    }
+
+    /// Joiners may continue the name of a class element, but not start it.
+    pub(super) fn check_element_name(&mut self, name: &str, span: Span) {
+        if name.starts_with(['\u{200c}', '\u{200d}']) {
+            self.error("Invalid or unexpected token", span);
+        }
+    }
+
     /// Rejects `\1`, `\00` and `\8` in a template or a strict string.
     pub(super) fn check_escapes(&mut self, span: Span) {
+        self.check_code_points(span);
         let mut text = &self.source[span.range()];
         while let Some((_, after)) = text.split_once('\\') {
             if let [b'1'..=b'9', ..] | [b'0', b'0'..=b'9', ..] = after.as_bytes() {
@@ -93,6 +111,7 @@ impl Lowerer<'_> {
     pub(super) fn check_literal(&mut self, literal: &ast::Lit, span: Span) {
         match literal {
             ast::Lit::Str(_) if self.context.strict => self.check_escapes(span),
+            ast::Lit::Str(_) => self.check_code_points(span),
             ast::Lit::Num(_)
                 if self.context.strict && matches!(self.source[span.range()].as_bytes(), [b'0', b'0'..=b'9', ..]) =>
             {
@@ -119,6 +138,14 @@ impl Lowerer<'_> {
         }
         if let ast::Expr::Call(ast::CallExpr { callee: ast::Callee::Import(_), span, .. }) = callee {
             self.error("Cannot use new with import", *span);
+        }
+    }
+
+    /// No semicolon is inserted in the head of a `for`.
+    pub(super) fn check_for_head(&mut self, statement: &ast::ForStmt) {
+        let Some(test) = statement.test.as_ref().map(|test| Span::from(test.span())) else { return };
+        if !super::class::skip_trivia(&self.source[test.end as usize..]).starts_with(';') {
+            self.error("Expected ';'", test);
         }
     }
 
