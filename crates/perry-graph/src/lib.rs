@@ -3,6 +3,7 @@
 //! A fault in a module that the entry imports statically stops the build. Any other module may never be loaded, so its
 //! fault is compiled in, and thrown if it is.
 
+mod builtin_sources;
 mod diagnostics;
 mod link;
 mod resolve;
@@ -145,7 +146,15 @@ fn discover(resolver: &Resolver, entry: Location) -> Vec<Node> {
 fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<Resolved>) {
     let unit = Unit::new(location.name(), String::new(), Content::Builtin);
     let mut node = Node { unit, targets: Vec::new(), faults: Vec::new() };
-    let Location::File { path, kind, .. } = location else { return (node, Vec::new()) };
+    let Location::File { path, kind, .. } = location else {
+        let Some(source) = builtin_sources::source(&node.unit.path) else { return (node, Vec::new()) };
+        let options = hir::Options { kind: SourceKind::CommonJs, typescript: true, ..Default::default() };
+        let module = hir::lower(source, &options).expect("the built-in modules are valid");
+        let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &mut node.faults);
+        node.targets = vec![None; module.requests.len()];
+        node.unit = Unit::new(format!("node:{}", node.unit.path), source.into(), Content::Code(Box::new(module)));
+        return (node, requests);
+    };
     match std::fs::read(&path) {
         Ok(bytes) => {
             node.unit.text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).into()

@@ -1,5 +1,6 @@
 //! Errors that have one of Node's codes.
 
+use crate::inspect::{Options, inspect};
 use perry_runtime::error::ErrorKind;
 use perry_runtime::prelude::*;
 
@@ -20,15 +21,38 @@ pub fn invalid_argument_type(cx: &mut Scope, name: &str, expected: &str, actual:
         _ if actual.has_tag(Tag::Array) => "an instance of Array".into(),
         class => format!("an instance of {}", class.unwrap_or("Object")),
     };
-    let error = coded_error(
-        cx,
-        ErrorKind::Type,
-        "ERR_INVALID_ARG_TYPE",
-        &format!("The \"{name}\" argument must be {expected}. Received {received}"),
-    );
-    cx.throw(error)
+    let subject = if name.ends_with(" argument") { name.to_owned() } else { format!("\"{name}\" argument") };
+    let message = format!("The {subject} must be {expected}. Received {received}");
+    throw_coded(cx, ErrorKind::Type, "ERR_INVALID_ARG_TYPE", &message)
 }
 
 pub fn require_function(cx: &mut Scope, name: &str, value: Handle) -> JsResult<()> {
     if value.is_callable() { Ok(()) } else { Err(invalid_argument_type(cx, name, "of type function", value)) }
+}
+
+pub fn throw_coded(cx: &mut Scope, kind: ErrorKind, code: &str, message: &str) -> Thrown {
+    let error = coded_error(cx, kind, code, message);
+    cx.throw(error)
+}
+
+/// `expected` is, for example, `an integer`.
+pub fn out_of_range(cx: &mut Scope, name: &str, expected: &str, actual: Handle) -> Thrown {
+    let numeric_separator = actual.number_value().is_none_or(|number| number.abs() > f64::from(u32::MAX) + 1.0);
+    let shown = Options::defaults(cx).and_then(|options| inspect(cx, actual, Options { numeric_separator, ..options }));
+    shown.map_or_else(
+        |thrown| thrown,
+        |shown| {
+            let message = format!("The value of \"{name}\" is out of range. It must be {expected}. Received {shown}");
+            throw_coded(cx, ErrorKind::Range, "ERR_OUT_OF_RANGE", &message)
+        },
+    )
+}
+
+/// Throws an error with the name and the code of a `DOMException`.
+pub fn dom_exception(cx: &mut Scope, name: &str, code: i32, message: &str) -> Thrown {
+    let (message, name) = (string::from_str(cx, message), string::from_str(cx, name));
+    let error = error::new(cx, ErrorKind::Plain, message);
+    object::add(cx, error, name!(cx, "name"), name, Attributes::HIDDEN);
+    object::add(cx, error, name!(cx, "code"), cx.int(code), Attributes::HIDDEN);
+    cx.throw(error)
 }

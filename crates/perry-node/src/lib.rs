@@ -1,12 +1,17 @@
 //! The event loop and host bindings: what makes the language into Node.
 
+mod binding;
+pub mod buffer;
 mod console;
 mod errors;
 mod event_loop;
 mod events;
 pub mod inspect;
+mod performance;
 mod process;
 pub mod stdio;
+mod structured_clone;
+mod text_coding;
 mod timers;
 
 pub use errors::coded_error;
@@ -26,12 +31,27 @@ static GLOBALS: &[Member] = &[
     Member::method("setInterval", 5, timers::set_interval).enumerable(),
     Member::method("setTimeout", 5, timers::set_timeout).enumerable(),
     Member::method("queueMicrotask", 1, event_loop::queue_microtask).enumerable(),
+    Member::method("structuredClone", 1, structured_clone::structured_clone).enumerable(),
+    Member::method("atob", 1, text_coding::atob).enumerable(),
+    Member::method("btoa", 1, text_coding::btoa).enumerable(),
+    Member::intrinsic("performance", &performance::PERFORMANCE).enumerable(),
+    Member::intrinsic("Buffer", &buffer::BUFFER),
+    Member::intrinsic("TextEncoder", &text_coding::TEXT_ENCODER),
+    Member::intrinsic("TextDecoder", &text_coding::TEXT_DECODER),
 ];
 
 static HOST: Host = Host { globals: GLOBALS, builtin_module, before_abort: stdio::flush };
 
 fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
-    Ok((name == "process").then(|| process::PROCESS.get(cx)))
+    let exports = match name {
+        "buffer" => &buffer::MODULE,
+        "console" => &console::CONSOLE,
+        "internal/binding" => &binding::BINDING,
+        "perf_hooks" => &performance::MODULE,
+        "process" => &process::PROCESS,
+        _ => return Ok(None),
+    };
+    Ok(Some(exports.get(cx)))
 }
 
 /// Runs a program until it has nothing left to do, and ends the process. `arguments` start with the executable's name.

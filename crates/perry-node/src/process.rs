@@ -38,8 +38,7 @@ pub static PROCESS: Intrinsic = Intrinsic::object(&[
         assign_exit_code,
     )
     .enumerable(),
-    Member::method("uptime", 0, |cx, _, _| Ok(cx.number((monotonic_time() - state(cx).started.get()).as_secs_f64())))
-        .enumerable(),
+    Member::method("uptime", 0, |cx, _, _| Ok(cx.number(uptime(cx).as_secs_f64()))).enumerable(),
     Member::intrinsic("memoryUsage", &MEMORY_USAGE).enumerable(),
     Member::method("exit", 1, exit).enumerable(),
     Member::intrinsic("hrtime", &HRTIME).enumerable(),
@@ -161,6 +160,10 @@ fn exit<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Ha
 }
 
 /// Since some moment in the past that stays the same.
+pub fn uptime(cx: &Scope) -> Duration {
+    monotonic_time() - state(cx).started.get()
+}
+
 pub fn monotonic_time() -> Duration {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the record is valid for the call.

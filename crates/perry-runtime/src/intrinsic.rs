@@ -222,7 +222,7 @@ static OWN_TAG: Member = Member::new("@@toStringTag", Source::RoleName, Attribut
 static OWN_PROTOTYPE: Member = Member::new("prototype", Source::RolePartner, Attributes::NONE);
 static OWN_CONSTRUCTOR: Member = Member::new("constructor", Source::RolePartner, Attributes::HIDDEN);
 
-/// A property of an [`Intrinsic`]. A name such as `@@iterator` stands for a well-known symbol.
+/// A property of an [`Intrinsic`]. A name such as `@@iterator` stands for a well-known symbol, or else a registered one.
 pub struct Member {
     name: &'static str,
     source: Source,
@@ -307,7 +307,10 @@ impl Member {
 
     fn key<'s>(&self, cx: &mut Scope<'s>) -> Key<'s> {
         match self.name.strip_prefix("@@") {
-            Some(name) => symbol::well_known(name).expect("the symbol is well known"),
+            Some(name) => symbol::well_known(name).unwrap_or_else(|| {
+                let description = string::from_str(cx, name);
+                Key::from_interned(symbol::registered(cx, description).expect("the registry takes any key"))
+            }),
             None => Key::from_utf8(cx, self.name),
         }
     }

@@ -249,6 +249,10 @@ fn take_bytes(cx: &mut Scope, buffer: Handle) -> Option<Bytes> {
     unsafe { cx.attached::<Store>(buffer, STORE) }.take()
 }
 
+pub fn can_detach(buffer: impl Peek) -> bool {
+    !has(buffer, UNDETACHABLE | DETACHED)
+}
+
 /// <https://tc39.es/ecma262/#sec-detacharraybuffer>. Says whether that was allowed.
 pub fn detach(cx: &mut Scope, buffer: Handle) -> bool {
     (!has(buffer, UNDETACHABLE)).then(|| take_bytes(cx, buffer)).is_some()

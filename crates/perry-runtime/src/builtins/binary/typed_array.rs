@@ -65,7 +65,8 @@ typed_arrays! {
     BigUint64 BIG_UINT64_ARRAY BIG_UINT64_PROTOTYPE [] [];
 }
 
-pub(super) fn on_prototype_change(cx: &Scope, key: Option<Key>) {
+/// For each object on the chain of a typed array.
+pub fn on_prototype_change(cx: &Scope, key: Option<Key>) {
     if key.is_none_or(|key| key == name!(cx, "length") || key == symbol::ITERATOR) {
         cx.isolate().blow(Fuse::TypedArrays);
     }
