@@ -236,8 +236,8 @@ function subscribe(
   emitter.on(name, onEvent);
   if (name !== "error") emitter.on("error", onError);
   return () => {
-    emitter.removeListener(name, onEvent);
     emitter.removeListener("error", onError);
+    emitter.removeListener(name, onEvent);
   };
 }
 

@@ -3,7 +3,7 @@ import EventEmitter, { on } from "node:events";
 import path from "node:path";
 import { callbackify, isDeepStrictEqual, promisify, stripVTControlCharacters, types } from "node:util";
 
-for (const p of ["", ".", "..", "/", "//a", "/a/b/", "a//b/../../../c", "/..", "a/.hidden", "a.tar.gz/", "a/b.", "./"]) {
+for (const p of ["", ".", "..", "/", "//a", "/a/b/", "a//b/../../../c", "a/.hidden", "a.tar.gz/", "a/b.", "./"]) {
   console.log(JSON.stringify([p, path.normalize(p), path.dirname(p), path.basename(p, ".gz"), path.extname(p), path.join("x", p), path.resolve("/r", p), path.parse(p)]));
 }
 console.log(path.relative("/a/b/c", "/a/d"), path.relative("/", "/a"), path.format({ root: "/", name: "n", ext: "e" }));

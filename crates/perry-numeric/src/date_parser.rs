@@ -107,7 +107,7 @@ impl<'a> Parser<'a> {
             Token::Symbol(symbol @ (b'+' | b'-')) => {
                 self.next();
                 match self.number(6, 0..=999_999) {
-                    Some(0) if symbol == b'-' => return None,
+                    Some(0) if symbol == b'-' => None,
                     year => year.map(|year| year * sign(symbol)),
                 }
             }

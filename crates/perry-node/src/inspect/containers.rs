@@ -21,7 +21,7 @@ pub(super) fn size(object: Handle) -> Option<u64> {
 pub(super) fn has_contents(object: Handle, show_hidden: bool) -> bool {
     use Tag::*;
     match object.header().tag {
-        ArrayBuffer | DataView | Promise | WeakMap | WeakSet | WeakRef | MapIterator | SetIterator | Namespace => true,
+        ArrayBuffer | DataView | Promise | WeakMap | WeakSet | MapIterator | SetIterator | Namespace => true,
         TypedArray if show_hidden => true,
         _ => size(object).is_some_and(|size| size > 0),
     }
@@ -98,10 +98,6 @@ impl Inspector<'_> {
             Tag::DataView => self.accessors(cx, object, &["byteLength", "byteOffset", "buffer"], depth)?,
             Tag::Map | Tag::Set | Tag::MapIterator | Tag::SetIterator => self.entries(cx, object, depth)?,
             Tag::WeakMap | Tag::WeakSet => vec![self.styled("<items unknown>", Style::Special)],
-            Tag::WeakRef => vec![match collection::weak_ref_target(cx, object) {
-                Some(target) => self.indented(cx, target, depth, 2)?,
-                None => self.styled("<cleared>", Style::Special),
-            }],
             Tag::Promise => vec![match (promise::result(cx, object), promise::state(object)) {
                 (None, _) => self.styled("<pending>", Style::Special),
                 (Some(reason), State::Rejected) => {

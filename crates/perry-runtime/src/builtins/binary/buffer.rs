@@ -156,7 +156,7 @@ fn require(cx: &mut Scope, this: Handle, class: &'static Class, method: &str) ->
 
 #[cold]
 pub(super) fn detached(cx: &mut Scope, operation: &dyn std::fmt::Display) -> Thrown {
-    type_error!(cx, "Cannot perform {operation} on a detached ArrayBuffer")
+    type_error!(cx, "Cannot perform {operation} on a detached or out-of-bounds ArrayBuffer")
 }
 
 fn require_attached(cx: &mut Scope, buffer: Handle, method: &str) -> JsResult<()> {

@@ -260,10 +260,10 @@ fn circular(cx: &mut Scope, closing: &Ancestor) -> Thrown {
     let mut message = format!("Converting circular structure to JSON\n    --> starting at {}", class(closing));
     for (index, (link, step)) in between.iter().zip(steps).rev().enumerate() {
         match index {
-            _ if index == 0 || index + 1 == between.len() => {
+            _ if index < 2 || index + 1 == between.len() => {
                 message += &format!("\n    |     {step} -> {}", class(link))
             }
-            1 => message += "\n    |     ...",
+            2 => message += "\n    |     ...",
             _ => {}
         }
     }
