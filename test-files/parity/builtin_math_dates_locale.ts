@@ -11,7 +11,7 @@ for (const name of "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh 
 const huge = 7n ** 30000n, divisor = 11n ** 9000n + 1n;
 console.log(huge / divisor * divisor + huge % divisor === huge, BigInt(huge.toString()) === huge, String(huge).length, Number(huge >> 83500n));
 console.log(-(2n ** 130n) & (2n ** 131n - 1n), -(2n ** 70n) | 5n, ~(2n ** 64n), -(2n ** 65n + 1n) >> 64n, BigInt.asIntN(70, 2n ** 69n), 2n ** 64n > 1e19);
-for (const text of ["2020", "2020-02-30", "2020-02-03T24:00Z", "+012020-01-01T00:00+0130", "-000000-01-01", "Feb 3 2020 4:05 pm EST", "3 February 20 UTC",
+for (const text of ["2020", "2020-02-30", "2020-02-03T24:00Z", "+012020-01-01T00:00+0130", "-000000-01-01T00:00Z", "Feb 3 2020 4:05 pm EST", "3 February 20 UTC",
   "2/3/1999 10:00:01.5 GMT+1", "Mon, 03 Feb 2020 04:05:06 GMT (comment)", "2020-02-03 04:05:06Z", "2020-02-03T25:00Z", "nonsense", "1 2 3 4"]) {
   console.log(text, Date.parse(text));
 }
