@@ -56,7 +56,9 @@ pub fn run(entry: &Path, input_type: &str, arguments: &[OsString], libraries: &L
             let entry = empty.path().join("empty.cjs");
             fs::write(&entry, "").map_err(unusable)?;
             let library = empty.path().join(EXTENSION);
-            fs::write(&library, libraries.evaluator).and_then(|()| fs::rename(library, runner.with_extension(EXTENSION))).map_err(unusable)?;
+            fs::write(&library, libraries.evaluator)
+                .and_then(|()| fs::rename(library, runner.with_extension(EXTENSION)))
+                .map_err(unusable)?;
             let (output, backend, cpu) = (Some(runner.clone()), Backend::Cranelift, Some("native".into()));
             crate::compile(
                 &Options { entry, output, backend, cpu, evaluator: Evaluator::Runner, ..Options::default() },

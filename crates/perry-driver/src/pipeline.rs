@@ -39,8 +39,9 @@ fn lower(options: &Options, libraries: &Libraries) -> Result<Module, Failure> {
     if verify {
         graph.verify().map_err(Failure::Bug)?;
     }
-    let image = perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain, mislead })
-        .map_err(Failure::Bug)?;
+    let image =
+        perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain, mislead, guest: false })
+            .map_err(Failure::Bug)?;
     _ = std::io::stdout().write_all(image.explain().as_bytes());
     trace(options, Stage::Mir, || Ok(image.print(focus)))?;
     let mut module =

@@ -48,7 +48,7 @@ unsafe extern "C" fn compile(request: &Request) -> Reply {
 fn lower(source: &Source) -> Result<perry_lir::Module, String> {
     let image = perry_opt::optimize(
         build(source)?,
-        &perry_opt::Options { specialize: false, verify: false, ..Default::default() },
+        &perry_opt::Options { specialize: false, guest: source.goal != Goal::Program, ..Default::default() },
     )?;
     perry_codegen::lower(&image, &perry_codegen::Options { verify: false, first_cache: source.first_cache })
 }

@@ -56,7 +56,7 @@ pub unsafe extern "C" fn finish(record: *const FunctionRecord) -> Entry {
     if let Some(machine) = guard.as_mut()
         && let Some((function, context)) = machine.pending.remove(&(record as usize))
     {
-        let address = crate::THREADS.install(|| machine.compile(&function, &context));
+        let address = machine.compile(&function, &context);
         // SAFETY: the record is in writable memory that `place` leaked, and the code has a generic entry's signature.
         unsafe { (*record.cast_mut()).entry = std::mem::transmute::<usize, Entry>(address) };
     }

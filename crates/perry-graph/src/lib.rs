@@ -97,7 +97,7 @@ impl Graph {
 
     /// Whether any module has one of the spellings that lead to `eval` or to a function constructor.
     pub fn reaches_evaluator(&self) -> bool {
-        self.modules().any(|(_, module)| module.reaches_evaluator)
+        self.modules().any(|(_, module)| module.reaches_evaluator) || self.units.iter().any(|unit| unit.path == "vm")
     }
 
     pub fn verify(&self) -> Result<(), String> {

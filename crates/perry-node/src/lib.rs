@@ -7,6 +7,7 @@ mod errors;
 mod event_loop;
 mod events;
 pub mod inspect;
+mod loader;
 mod performance;
 mod process;
 pub mod stdio;
@@ -47,8 +48,10 @@ fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<
         "buffer" => &buffer::MODULE,
         "console" => &console::CONSOLE,
         "internal/binding" => &binding::BINDING,
+        "module" => &loader::MODULE,
         "perf_hooks" => &performance::MODULE,
         "process" => &process::PROCESS,
+        "vm" => &loader::VM,
         _ => return Ok(None),
     };
     Ok(Some(exports.get(cx)))

@@ -216,7 +216,8 @@ fn doomed_blocks(body: &Body, cfg: &Cfg) -> SecondaryMap<Block, bool> {
     let mut doomed = SecondaryMap::new();
     for &block in cfg.order.iter().rev() {
         let terminator = &body.blocks[block].terminator;
-        doomed[block] = !matches!(terminator, Terminator::Return(_)) && terminator.edges().iter().all(|edge| doomed[edge.block]);
+        doomed[block] =
+            !matches!(terminator, Terminator::Return(_)) && terminator.edges().iter().all(|edge| doomed[edge.block]);
     }
     doomed
 }

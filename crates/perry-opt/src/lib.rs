@@ -24,6 +24,8 @@ use predict::Predictions;
 pub struct Options {
     /// Without this, all code is generic.
     pub specialize: bool,
+    /// The code will join a running program, which has all the constant layouts. It must not be specialised.
+    pub guest: bool,
     /// Check every body after every pass.
     pub verify: bool,
     /// Make a remark on whatever stays generic in hot code.
@@ -34,7 +36,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { specialize: true, verify: false, explain: false, mislead: None }
+        Self { specialize: true, guest: false, verify: false, explain: false, mislead: None }
     }
 }
 
@@ -53,7 +55,7 @@ pub fn optimize(mut program: Program, options: &Options) -> Result<Image, String
     if options.verify {
         program.verify()?;
     }
-    generic::prepare(&mut program);
+    generic::prepare(&mut program, options.guest);
     if options.verify {
         program.verify()?;
     }
@@ -61,7 +63,7 @@ pub fn optimize(mut program: Program, options: &Options) -> Result<Image, String
     let mut predictions = if options.specialize { predict::predict(&program, &facts) } else { Predictions::default() };
     options.mislead.into_iter().for_each(|seed| predictions.mislead(seed));
     let heat = HeatMap::estimate(&program, &facts, &predictions);
-    let layouts = Layouts::plan(&program, &facts, &predictions);
+    let layouts = if options.guest { Layouts::default() } else { Layouts::plan(&program, &facts, &predictions) };
     let world = World { program: &program, facts, predictions, heat, layouts, options: *options };
     let units = plan::build_units(&world)?;
     let layouts = world.layouts;

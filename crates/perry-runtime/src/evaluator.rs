@@ -9,8 +9,8 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_void};
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
-use std::path::Path;
 use std::os::fd::FromRawFd;
+use std::path::Path;
 use std::sync::OnceLock;
 
 /// <https://tc39.es/ecma262/#sec-eval-x>
@@ -32,8 +32,12 @@ fn load(carrier: &'static Program) -> Result<(&'static Interface, &'static [usiz
     let (library, calls) = unsafe { (carrier.evaluator.library.as_slice(), carrier.evaluator.calls.as_slice()) };
     let loaded = LOADED.get_or_init(|| {
         let opened = match library {
-            _ if carrier.evaluator.is_runner => std::env::current_exe().and_then(|runner| open(&runner.with_extension(EXTENSION))),
-            [] => return Err("this executable cannot run code from strings; build it with `perry compile --eval`".into()),
+            _ if carrier.evaluator.is_runner => {
+                std::env::current_exe().and_then(|runner| open(&runner.with_extension(EXTENSION)))
+            }
+            [] => {
+                return Err("this executable cannot run code from strings; build it with `perry compile --eval`".into());
+            }
             _ => open_from_memory(library),
         };
         opened.map(|interface| (interface, calls)).map_err(|error| format!("cannot load the evaluator: {error}"))

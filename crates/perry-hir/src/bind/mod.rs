@@ -44,7 +44,9 @@ fn hoist_block_functions(module: &mut Module) {
         let (name, span) = (name.clone(), *span);
         let function = &module.functions[module.scopes[*block].function];
         let kind_in = |scope: ScopeId| module.scopes[scope].names.get(&name).map(|&it| module.bindings[it].kind);
-        if kind_in(function.scope) == Some(BindingKind::Parameter) {
+        let is_arguments =
+            name == "arguments" && !matches!(function.kind, FunctionKind::TopLevel | FunctionKind::Arrow);
+        if is_arguments || kind_in(function.scope) == Some(BindingKind::Parameter) {
             continue;
         }
         let allows_var =

@@ -81,6 +81,7 @@ impl Lowerer<'_> {
             ast::Expr::SuperProp(property) => return self.super_property(property),
             ast::Expr::Lit(literal) => {
                 self.check_literal(literal, span);
+                literal.as_str().into_iter().for_each(|text| self.note_string(&text.value, span));
                 literal_kind(literal)
             }
             ast::Expr::JSXElement(element) => return self.jsx_element(element),

@@ -39,6 +39,8 @@ pub fn lower_program(
         depth: 0,
         labels: 0,
         jsx: None,
+        opaque_requests: Vec::new(),
+        relative_paths: Vec::new(),
         local_exports: Vec::new(),
         namespaces: FxHashMap::default(),
     };
@@ -58,6 +60,9 @@ struct Lowerer<'a> {
     depth: u32,
     labels: u32,
     jsx: Option<Jsx>,
+    /// The kinds of request that are made with a wholly computed specifier, and the strings that might be one.
+    opaque_requests: Vec<RequestKind>,
+    relative_paths: Vec<(String, Span)>,
     /// `export { local as name }`, kept until every declaration has been seen.
     local_exports: Vec<(Name, Text, Span)>,
     namespaces: FxHashMap<typescript::NamespacePath, typescript::Namespace>,

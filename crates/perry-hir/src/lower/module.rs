@@ -39,6 +39,7 @@ impl Lowerer<'_> {
             }
             this.finish_exports();
             this.merge_namespaces();
+            this.guess_requests();
         });
     }
 
@@ -302,6 +303,30 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Where nothing is known of a specifier, any relative path that the module spells may be it.
+    fn guess_requests(&mut self) {
+        for &kind in &self.opaque_requests {
+            let request = |(path, span): &(String, Span)| Request {
+                parts: vec![path.clone()],
+                kind,
+                content_type: None,
+                span: *span,
+            };
+            self.module.requests.extend(self.relative_paths.iter().map(request));
+        }
+    }
+
+    pub(super) fn note_string(&mut self, text: &Text, span: Span) {
+        let is_module = |path: &&str| {
+            path.rsplit('/').next().and_then(|name| name.rsplit_once('.')).is_none_or(|(_, extension)| {
+                matches!(extension, "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" | "json")
+            })
+        };
+        let path =
+            text.as_str().filter(|path| (path.starts_with("./") || path.starts_with("../")) && !path.ends_with('/'));
+        self.relative_paths.extend(path.filter(is_module).map(|path| (path.into(), span)));
+    }
+
     /// Records the file that a call may load. Whatever is named `require` counts, so that `createRequire` and the
     /// factories of UMD modules work; a request that is never made costs only size.
     pub(super) fn note_require(&mut self, callee: &ast::Expr, arguments: &[ast::ExprOrSpread]) {
@@ -313,7 +338,11 @@ impl Lowerer<'_> {
             ast::Expr::Member(member) if member.prop.is_ident_with("resolve") && is_require(&member.obj) => {
                 RequestKind::Require
             }
-            ast::Expr::Member(member) if member.prop.is_ident_with("require") => RequestKind::Require,
+            ast::Expr::Member(member)
+                if member.prop.is_ident_with("require") || member.prop.is_ident_with("getBuiltinModule") =>
+            {
+                RequestKind::Require
+            }
             ast::Expr::Call(call) if call.callee.as_expr().is_some_and(|it| it.is_ident_ref_to("createRequire")) => {
                 RequestKind::Require
             }
@@ -334,6 +363,8 @@ impl Lowerer<'_> {
         constant_parts(specifier, &mut parts);
         if !parts[0].is_empty() {
             self.module.requests.push(Request { parts, kind, content_type: None, span: specifier.span().into() });
+        } else if !self.opaque_requests.contains(&kind) {
+            self.opaque_requests.push(kind);
         }
     }
 }

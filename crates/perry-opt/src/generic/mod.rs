@@ -19,8 +19,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 /// After this, generic bodies never change, so exits can name places in them.
-pub fn prepare(program: &mut Program) {
-    limit_literal_layouts(program);
+pub fn prepare(program: &mut Program, is_guest: bool) {
+    limit_literal_layouts(program, if is_guest { 0 } else { MAX_LITERAL_LAYOUTS });
     let length = program.strings.find("length");
     let functions: Vec<_> = program.functions.values_mut().collect();
     functions.into_par_iter().for_each(|function| {
@@ -31,14 +31,14 @@ pub fn prepare(program: &mut Program) {
 }
 
 /// Once layout ids run out, literals with new key lists are built one property at a time.
-fn limit_literal_layouts(program: &mut Program) {
+fn limit_literal_layouts(program: &mut Program, limit: usize) {
     let (mut seen, mut total) = (FxHashSet::default(), 0);
     for body in program.functions.values_mut().map(|function| &mut function.body) {
         for block in body.blocks.keys() {
             for inst in std::mem::take(&mut body.blocks[block].insts) {
                 body.blocks[block].insts.push(inst);
                 let Op::NewObject(keys) = body.nodes[inst].op.clone() else { continue };
-                if seen.contains(&keys) || total + keys.len() <= MAX_LITERAL_LAYOUTS {
+                if seen.contains(&keys) || total + keys.len() <= limit {
                     total += if seen.insert(keys.clone()) { keys.len() } else { 0 };
                     continue;
                 }

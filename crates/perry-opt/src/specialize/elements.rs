@@ -363,7 +363,9 @@ impl Specializer<'_> {
             [Container::Array] if operands[1] == empty || self.is_plain_array(iterator) => Container::Array,
             _ => return None,
         };
-        if self.numeric(operands[2]) != Some(Numeric::Int) || self.body.as_constant(operands[1]).is_some_and(|next| next != Constant::Empty) {
+        if self.numeric(operands[2]) != Some(Numeric::Int)
+            || self.body.as_constant(operands[1]).is_some_and(|next| next != Constant::Empty)
+        {
             return None;
         }
         // In a coroutine the iterator comes back from the frame, and only its prediction is left.

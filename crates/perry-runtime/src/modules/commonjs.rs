@@ -16,7 +16,7 @@ static REQUIRE: Native = Native::new("require", 1, |cx, _, args| {
 });
 static RESOLVE: Native = Native::new("resolve", 2, |cx, _, args| {
     let module = requested(cx, args)?;
-    Ok(if module.format == Format::Builtin { args.get(0) } else { string::from_str(cx, &module.path) })
+    Ok(if module.path.starts_with('/') { string::from_str(cx, &module.path) } else { args.get(0) })
 });
 
 fn requested<'s>(cx: &mut Scope<'s>, args: Args<'s>) -> JsResult<Rc<Module>> {

@@ -159,7 +159,8 @@ fn coded_error(cx: &mut Scope, code: &str, message: String) -> Thrown {
 
 /// `process.getBuiltinModule`. The name may start with `node:`.
 pub fn builtin_exports<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
-    Ok(Module::builtin(cx, name.trim_start_matches("node:"))?.and_then(|module| module.kept(cx, Kept::Exports)))
+    let module = resolve::builtin(cx, name.trim_start_matches("node:"))?;
+    module.map(|module| commonjs::require(cx, &module, Handle::UNDEFINED)).transpose()
 }
 
 /// Evaluates the entry, and gives what [`perry_abi::program::Program::main`] should.

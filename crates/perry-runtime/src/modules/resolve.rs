@@ -2,7 +2,7 @@
 
 use super::{Module, coded_error, loader};
 use crate::prelude::*;
-use perry_abi::module::{Format, IMPORT, REQUIRE, field};
+use perry_abi::module::{IMPORT, REQUIRE, field};
 use std::fmt::Write;
 use std::rc::Rc;
 
@@ -36,10 +36,15 @@ fn find(cx: &mut Scope, referrer: &Module, specifier: &str, is_require: bool) ->
         }
     }
     if let Some(name) = specifier.strip_prefix("node:") {
-        return Module::require_builtin(cx, name).map(Some);
+        return builtin(cx, name)?.map_or_else(|| Module::require_builtin(cx, name), Ok).map(Some);
     }
-    let Some(path) = absolute(referrer, specifier) else { return Module::builtin(cx, specifier) };
+    let Some(path) = absolute(referrer, specifier) else { return builtin(cx, specifier) };
     SUFFIXES.iter().find_map(|suffix| by_path(cx, &format!("{path}{suffix}")).transpose()).transpose()
+}
+
+/// A built-in module that the host has, or else one that was compiled in.
+pub(super) fn builtin(cx: &mut Scope, name: &str) -> JsResult<Option<Rc<Module>>> {
+    Module::builtin(cx, name)?.map_or_else(|| by_path(cx, &format!("node:{name}")), |module| Ok(Some(module)))
 }
 
 /// `import.meta.resolve`.
@@ -48,7 +53,11 @@ pub(super) fn to_url(cx: &mut Scope, referrer: &Module, specifier: &str) -> JsRe
         return Ok(file_url(&path));
     }
     let found = resolve(cx, referrer, specifier, false)?;
-    Ok(if found.format == Format::Builtin { format!("node:{}", found.path) } else { file_url(&found.path) })
+    Ok(if found.path.starts_with('/') {
+        file_url(&found.path)
+    } else {
+        format!("node:{}", found.path.trim_start_matches("node:"))
+    })
 }
 
 pub(super) fn by_path(cx: &mut Scope, path: &str) -> JsResult<Option<Rc<Module>>> {

@@ -62,6 +62,15 @@ impl Builder<'_, '_> {
     pub(super) fn stable_target(&mut self, expr: &hir::Expr) -> Place {
         match self.place(expr) {
             Place::Property(object, Key::Keyed(key), at) => {
+                // A missing object is reported before the conversion of the key can run user code.
+                let (is_object, next) = (self.is(Type::OBJECT, key), self.new_block());
+                self.reject(is_object, true, |code| {
+                    let (nullish, message) =
+                        (code.is(Type::NULLISH, object), code.string("Cannot read properties of %"));
+                    code.divert(nullish, false, next);
+                    code.fail(Call::ThrowAbout, &[message, object]);
+                });
+                self.fall_into(next);
                 Place::Property(object, Key::Keyed(self.property_key(key)), at)
             }
             Place::Super { home, key, this } => Place::Super { home, key: self.property_key(key), this },

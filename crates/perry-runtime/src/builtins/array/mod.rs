@@ -172,7 +172,7 @@ fn of<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Hand
 
 /// <https://tc39.es/ecma262/#sec-arrayspeciescreate>
 pub fn species_create<'s>(cx: &mut Scope<'s>, original: Handle, length: u64) -> JsResult<Handle<'s>> {
-    if has_default_species(cx, original) || !is_array(cx, original)? {
+    if !original.is_object() || has_default_species(cx, original) || !is_array(cx, original)? {
         return array::create(cx, length);
     }
     let mut constructor = get(cx, original, name!(cx, "constructor"))?;
