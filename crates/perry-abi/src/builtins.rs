@@ -105,6 +105,7 @@ pub enum Fuse {
 impl Fuse {
     pub const COUNT: usize = (Builtin::COUNT + 5).next_multiple_of(8);
 
+    #[inline]
     pub const fn index(self) -> usize {
         match self {
             Self::Builtin(builtin) => builtin as usize,

@@ -23,6 +23,7 @@ impl Header {
     pub const LAYOUT: u32 = 2;
     pub const SHAPE: u32 = 4;
 
+    #[inline]
     pub const fn new(tag: Tag, layout: u16, shape: u32) -> Self {
         Self { tag, gc: 0, layout, shape }
     }
@@ -32,6 +33,7 @@ impl Header {
         Self { gc: gc_bits::STATIC, ..self }
     }
 
+    #[inline]
     pub const fn to_bits(self) -> u64 {
         self.tag as u64 | (self.gc as u64) << 8 | (self.layout as u64) << 16 | (self.shape as u64) << 32
     }
@@ -128,14 +130,17 @@ pub mod layout {
 pub mod shape {
     use super::{ElementType, array, function, object, typed_array};
 
+    #[inline]
     pub const fn word(index: u32, words: u32) -> u32 {
         index << 8 | words
     }
 
+    #[inline]
     pub const fn index(word: u32) -> u32 {
         word >> 8
     }
 
+    #[inline]
     pub const fn words(word: u32) -> u32 {
         word & 0xFF
     }
@@ -161,6 +166,7 @@ pub mod shape {
     pub const MAP: u32 = word(12, super::collection::WORDS);
     pub const SET: u32 = word(13, super::collection::WORDS);
 
+    #[inline]
     pub const fn typed_array(element: ElementType) -> u32 {
         word(16 + element as u32, typed_array::WORDS)
     }
@@ -258,6 +264,7 @@ pub enum ElementType {
 }
 
 impl ElementType {
+    #[inline]
     pub const fn bytes(self) -> u32 {
         match self {
             Self::Int8 | Self::Uint8 | Self::Uint8Clamped => 1,
@@ -267,6 +274,7 @@ impl ElementType {
         }
     }
 
+    #[inline]
     pub const fn layout(self) -> u16 {
         layout::FIRST_TYPED_ARRAY + self as u16
     }

@@ -20,6 +20,7 @@ pub struct Table<T> {
 impl<T> Table<T> {
     pub const EMPTY: Self = Self::new(&[]);
 
+    #[inline]
     pub const fn new(items: &[T]) -> Self {
         Self { start: items.as_ptr(), len: items.len() }
     }

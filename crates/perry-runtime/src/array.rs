@@ -190,7 +190,7 @@ pub fn copy_range<'s>(cx: &mut Scope<'s>, array: Handle, range: Range<usize>) ->
 #[inline]
 pub fn reserve(cx: &mut Scope, array: Handle, needed: usize) {
     if needed > capacity(cx, array) {
-        let old = length(array) as usize;
+        let old = capacity(cx, array);
         reallocate(cx, array, needed.max(if old < 512 { (old * 2).max(4) } else { old + old / 2 }));
     }
 }

@@ -133,7 +133,7 @@ macro_rules! for_each_runtime_call {
                 NewObject: allocates new_object(shape: Int, values: Values) -> Value;
                 /// A dense array. `EMPTY` makes a hole.
                 NewArray: allocates new_array(elements: Values) -> Value;
-                /// Gives a dense array that is at its capacity room for more elements.
+                /// Raises the capacity of a dense array, which stays dense.
                 GrowArray: grows grow_array(array: Value) -> Void;
                 /// Appends a value, or `EMPTY`, to an array that no user code has seen.
                 AppendElement: grows append_element(array: Value, value: Value) -> Void;

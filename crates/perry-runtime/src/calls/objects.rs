@@ -20,7 +20,10 @@ pub fn new_object<'s>(cx: &mut Scope<'s>, shape: i64, values: Args) -> Handle<'s
 pub use array::from_args as new_array;
 
 pub fn grow_array(cx: &mut Scope, array: Handle) -> JsResult<()> {
-    let needed = array::length(array) as usize + 1;
+    make_room(cx, array, array::capacity(cx, array) + 1)
+}
+
+fn make_room(cx: &mut Scope, array: Handle, needed: usize) -> JsResult<()> {
     if needed > array::MAX_DENSE_LENGTH {
         return Err(array::invalid_length(cx));
     }
@@ -29,7 +32,7 @@ pub fn grow_array(cx: &mut Scope, array: Handle) -> JsResult<()> {
 }
 
 pub fn append_element(cx: &mut Scope, array: Handle, value: Handle) -> JsResult<()> {
-    grow_array(cx, array).map(|()| array::push_within_capacity(cx, array, value))
+    make_room(cx, array, array::length(array) as usize + 1).map(|()| array::push_within_capacity(cx, array, value))
 }
 
 pub use iterator::append_all as append_spread;
