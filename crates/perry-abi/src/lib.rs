@@ -37,6 +37,7 @@ pub mod evaluator;
 pub mod exit;
 pub mod isolate;
 pub mod module;
+pub mod parts;
 pub mod program;
 pub mod string;
 pub mod value;

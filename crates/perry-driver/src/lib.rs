@@ -8,6 +8,7 @@ mod failure;
 
 mod link;
 mod output;
+mod parts;
 mod pipeline;
 mod static_data;
 
@@ -24,6 +25,8 @@ pub struct Options {
     pub output: Option<PathBuf>,
     pub input_type: Option<graph::SourceKind>,
     pub evaluator: Evaluator,
+    /// Keep every part of the runtime, whatever the source mentions.
+    pub whole_library: bool,
     pub backend: Backend,
     pub cpu: Option<String>,
     pub keep_symbols: bool,

@@ -8,6 +8,8 @@ use std::{env, fs, io};
 
 /// Where Debian's package keeps lld, off the `PATH`.
 const LLD_DIRECTORY: &str = "/usr/lib/llvm-22/bin";
+/// Nothing unwinds, so only debuggers would read these.
+const NO_UNWIND_TABLES: &str = "SECTIONS { /DISCARD/ : { *(.eh_frame .gcc_except_table*) } } INSERT AFTER .text;";
 const INSTALL_LINKER: &str =
     "install a C compiler and the C library's development files (on Debian or Ubuntu: `apt install gcc libc6-dev`)";
 
@@ -24,6 +26,10 @@ pub(crate) fn link(objects: &[Vec<u8>], runtime: &[u8], output: &Output, options
     command.args(["-no-pie", "-static-libgcc", "-Wl,--gc-sections,--as-needed,-z,noexecstack"]);
     command.args(["-lm", "-lpthread", "-ldl"]);
     command.arg(if options.keep_symbols { "-Wl,--strip-debug" } else { "-Wl,--strip-all" });
+    if !options.keep_symbols {
+        fs::write(workshop.path().join("script"), NO_UNWIND_TABLES).map_err(|error| output.failure(&error))?;
+        command.arg("-Wl,-T,script");
+    }
     if let Some(directory) = lld_directory() {
         command.arg("-B").arg(directory).arg("-fuse-ld=lld");
     }

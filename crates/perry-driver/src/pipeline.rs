@@ -2,7 +2,7 @@
 
 use crate::graph::{self, Graph};
 use crate::output::Output;
-use crate::{Evaluator, Failure, Libraries, Options, Stage, backends, evaluator, link, static_data};
+use crate::{Evaluator, Failure, Libraries, Options, Stage, backends, evaluator, link, parts, static_data};
 use anyhow::Context;
 use perry_lir::{Function, Module, Target};
 use std::io::Write;
@@ -46,7 +46,9 @@ fn lower(options: &Options, libraries: &Libraries) -> Result<Module, Failure> {
     trace(options, Stage::Mir, || Ok(image.print(focus)))?;
     let mut module =
         perry_codegen::lower(&image, &perry_codegen::Options { verify, first_cache: 0 }).map_err(Failure::Bug)?;
-    if options.evaluator != Evaluator::IfReached || graph.reaches_evaluator() {
+    let evaluates = options.evaluator != Evaluator::IfReached || graph.reaches_evaluator();
+    parts::add_table(&mut module, &graph, evaluates || options.whole_library);
+    if evaluates {
         evaluator::carry(&mut module, libraries.evaluator, options.evaluator == Evaluator::Runner);
     }
     Ok(module)

@@ -100,6 +100,11 @@ impl Graph {
         self.modules().any(|(_, module)| module.reaches_evaluator) || self.units.iter().any(|unit| unit.path == "vm")
     }
 
+    /// Whether some text is anywhere in the source of any module.
+    pub fn mentions(&self, text: &str) -> bool {
+        self.modules().any(|(unit, _)| unit.text.contains(text))
+    }
+
     pub fn verify(&self) -> Result<(), String> {
         self.modules().try_for_each(|(unit, module)| module.verify().map_err(|it| format!("in {}: {it}", unit.path)))
     }

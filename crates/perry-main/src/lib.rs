@@ -10,6 +10,8 @@ unsafe extern "C" {
     safe static perry_program: Program;
     /// See [`perry_abi::program::CODE_MAP_SYMBOL`].
     safe static perry_code_map: u64;
+    /// See [`perry_abi::parts::TABLE_SYMBOL`].
+    safe static perry_parts: u64;
 }
 
 /// # Safety
@@ -18,6 +20,6 @@ unsafe extern "C" {
 pub unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: the caller's promise.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_string_lossy().into_owned();
-    // SAFETY: the compiler links in the map.
-    unsafe { perry_node::run(&perry_program, &raw const perry_code_map, (0..count as usize).map(argument).collect()) }
+    // SAFETY: the compiler links in both tables.
+    unsafe { perry_node::run(&perry_program, &raw const perry_code_map, &raw const perry_parts, (0..count as usize).map(argument).collect()) }
 }

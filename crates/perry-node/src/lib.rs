@@ -19,7 +19,7 @@ pub use errors::coded_error;
 
 use perry_abi::program::Program;
 use perry_runtime::prelude::*;
-use perry_runtime::{HeapOptions, Host, Isolate, evaluator};
+use perry_runtime::{HeapOptions, Host, Isolate, evaluator, parts};
 
 static GLOBALS: &[Member] = &[
     Member::intrinsic("console", &console::CONSOLE),
@@ -32,20 +32,33 @@ static GLOBALS: &[Member] = &[
     Member::method("setInterval", 5, timers::set_interval).enumerable(),
     Member::method("setTimeout", 5, timers::set_timeout).enumerable(),
     Member::method("queueMicrotask", 1, event_loop::queue_microtask).enumerable(),
-    Member::method("structuredClone", 1, structured_clone::structured_clone).enumerable(),
-    Member::method("atob", 1, text_coding::atob).enumerable(),
-    Member::method("btoa", 1, text_coding::btoa).enumerable(),
+    Member::optional("structuredClone", Part::Buffer).enumerable(),
+    Member::optional("atob", Part::Buffer).enumerable(),
+    Member::optional("btoa", Part::Buffer).enumerable(),
     Member::intrinsic("performance", &performance::PERFORMANCE).enumerable(),
-    Member::intrinsic("Buffer", &buffer::BUFFER),
-    Member::intrinsic("TextEncoder", &text_coding::TEXT_ENCODER),
-    Member::intrinsic("TextDecoder", &text_coding::TEXT_DECODER),
+    Member::optional("Buffer", Part::Buffer),
+    Member::optional("TextEncoder", Part::Buffer),
+    Member::optional("TextDecoder", Part::Buffer),
 ];
+
+perry_runtime::define_part!(
+    Buffer,
+    &[
+        Member::method("structuredClone", 1, structured_clone::structured_clone),
+        Member::method("atob", 1, text_coding::atob),
+        Member::method("btoa", 1, text_coding::btoa),
+        Member::intrinsic("Buffer", &buffer::BUFFER),
+        Member::intrinsic("TextEncoder", &text_coding::TEXT_ENCODER),
+        Member::intrinsic("TextDecoder", &text_coding::TEXT_DECODER),
+        Member::intrinsic("node:buffer", &buffer::MODULE),
+    ]
+);
 
 static HOST: Host = Host { globals: GLOBALS, builtin_module, before_abort: stdio::flush };
 
 fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
     let exports = match name {
-        "buffer" => &buffer::MODULE,
+        "buffer" => return Ok(Some(parts::value(cx, Part::Buffer, "node:buffer"))),
         "console" => &console::CONSOLE,
         "internal/binding" => &binding::BINDING,
         "module" => &loader::MODULE,
@@ -60,8 +73,13 @@ fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<
 /// Runs a program until it has nothing left to do, and ends the process. `arguments` start with the executable's name.
 ///
 /// # Safety
-/// `code_map` must be the address of the program's code map.
-pub unsafe fn run(program: &'static Program, code_map: *const u64, mut arguments: Vec<String>) -> ! {
+/// `code_map` and `part_table` must be the addresses of the executable's own.
+pub unsafe fn run(
+    program: &'static Program,
+    code_map: *const u64,
+    part_table: *const u64,
+    mut arguments: Vec<String>,
+) -> ! {
     let program = match &arguments[..] {
         [_, input_type, entry, ..] if program.evaluator.is_runner => {
             let loaded = evaluator::load_program(program, entry, input_type).unwrap_or_else(|diagnostics| {
@@ -76,6 +94,8 @@ pub unsafe fn run(program: &'static Program, code_map: *const u64, mut arguments
     match Isolate::run(program, &HOST, HeapOptions::from_environment(), |cx| -> std::convert::Infallible {
         // SAFETY: the caller's promise.
         unsafe { perry_runtime::builtins::stack_trace::use_code_map(cx, code_map) };
+        // SAFETY: as above.
+        unsafe { parts::use_table(cx, part_table) };
         evaluator::trace_code(cx);
         process::set_arguments(cx, arguments);
         event_loop::run(cx)

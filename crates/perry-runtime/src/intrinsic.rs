@@ -212,6 +212,7 @@ enum Source {
     Number(f64),
     Text(&'static str),
     Computed(Compute),
+    Optional(Part),
     /// The name or the related intrinsic in its owner's role.
     RoleName,
     RolePartner,
@@ -296,6 +297,15 @@ impl Member {
         Self::new(name, Source::Computed(compute), Attributes::HIDDEN)
     }
 
+    /// The member of the same name in a part that the executable may lack.
+    pub const fn optional(name: &'static str, part: Part) -> Self {
+        Self::new(name, Source::Optional(part), Attributes::HIDDEN)
+    }
+
+    pub(crate) fn name(&self) -> &'static str {
+        self.name
+    }
+
     pub const fn with_attributes(self, attributes: Attributes) -> Self {
         let accessor = Attributes(self.attributes.0 & Attributes::ACCESSOR.0);
         Self { attributes: attributes.with(accessor), ..self }
@@ -324,7 +334,7 @@ impl Member {
         function::new_native(cx, Box::leak(Box::new(Native::new(name, length, function))), &[])
     }
 
-    fn make<'s>(&self, cx: &mut Scope<'s>, owner: &Intrinsic) -> Handle<'s> {
+    pub(crate) fn make<'s>(&self, cx: &mut Scope<'s>, owner: &Intrinsic) -> Handle<'s> {
         match (self.source, owner.role) {
             (Source::Method(function, length, class), _) => {
                 let method = self.function(cx, "", length, function);
@@ -344,6 +354,7 @@ impl Member {
             (Source::Library(library), _) => function::new_library(cx, library),
             (Source::Number(number), _) => cx.number(number),
             (Source::Computed(compute), _) => compute(cx),
+            (Source::Optional(part), _) => crate::parts::value(cx, part, self.name),
             (Source::Text(text), _) | (Source::RoleName, Role::Namespace(text)) => string::from_str(cx, text),
             (Source::RoleName, Role::Function(native) | Role::Constructor(native, _)) => {
                 string::from_str(cx, native.name())

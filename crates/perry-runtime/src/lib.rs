@@ -17,6 +17,7 @@
 //! | A function | `fn f<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>>` |
 //! | A constructor, prototype or namespace | A static [`Intrinsic`](prelude::Intrinsic) with its [`Member`](prelude::Member)s |
 //! | A global | A member of [`builtins::GLOBAL`], or of the [`Host`] |
+//! | Something heavy | A [`Part`](prelude::Part): `Member::optional` where it belongs, and [`define_part!`] for what it is |
 //! | Objects with internal slots | A static [`Class`](prelude::Class): `create`, `construct`, `require`, then `field` and `set_field` |
 //! | Exotic behaviour, or an iterator | `Class::with_exotic`, `Class::with_stepper` |
 //! | Memory outside the heap | `cx.attach` and `cx.attached` |
@@ -48,6 +49,7 @@ mod memory;
 pub mod modules;
 pub mod object;
 pub mod ops;
+pub mod parts;
 mod shape;
 pub mod string;
 pub mod symbol;
@@ -67,6 +69,7 @@ pub mod prelude {
     pub use crate::object::cache::Site;
     pub use crate::object::{Attributes, Class, Descriptor, Exotic, FIRST_FIELD, OwnProperty};
     pub use crate::ops::*;
+    pub use crate::parts::Part;
     pub use crate::string::{Flat, StringBuilder, Text};
     pub use crate::{array, error, function, iterator, jobs, object, string, symbol};
     pub use crate::{name, range_error, static_symbol, throw_error, type_error};

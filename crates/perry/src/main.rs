@@ -45,6 +45,9 @@ struct Compile {
     /// Keep the evaluator, for a program that reaches `eval` or `Function` in a way that its source does not spell
     #[arg(long)]
     eval: bool,
+    /// Keep every built-in, for a program that reaches one by a name that its source does not spell
+    #[arg(long)]
+    whole_library: bool,
     /// The code generator for the program's hot functions
     #[arg(long, value_enum, default_value = "llvm")]
     backend: BackendName,
@@ -101,6 +104,7 @@ impl From<Compile> for Options {
                 BackendName::Llvm => Backend::Llvm,
                 BackendName::Cranelift => Backend::Cranelift,
             },
+            whole_library: arguments.whole_library,
             cpu: arguments.cpu,
             keep_symbols: arguments.keep_symbols,
             explain: arguments.explain,

@@ -146,3 +146,16 @@ fn an_unknown_processor_is_refused() {
         project.failure(&mut project.perry(&["app.ts", "--cpu", "z80"])).contains("\"z80\" is not a known processor")
     );
 }
+
+#[test]
+fn a_built_in_that_is_left_out_names_the_flag_that_keeps_it() {
+    let source = "try { console.log('e\\u0301'['normal' + 'ize']().length); } catch (e) { console.log(e.message); }";
+    let project = Project::new(&[("app.js", source)]);
+    project.build(&["app.js"]);
+    assert_eq!(
+        project.run("app"),
+        "normalize was left out of this executable; compile with --whole-library to keep it\n"
+    );
+    project.build(&["app.js", "--whole-library"]);
+    assert_eq!(project.run("app"), "1\n");
+}

@@ -30,7 +30,6 @@ pub mod symbol;
 mod uri;
 
 use crate::prelude::*;
-use binary::typed_array;
 
 pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::intrinsic("Object", &object::OBJECT),
@@ -65,27 +64,27 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::intrinsic("TypeError", &error::TYPE_ERROR),
     Member::intrinsic("URIError", &error::URI_ERROR),
     Member::intrinsic("String", &string::STRING),
-    Member::intrinsic("Date", &date::DATE),
-    Member::intrinsic("RegExp", &regexp::REGEXP),
-    Member::intrinsic("JSON", &json::JSON),
+    Member::optional("Date", Part::Date),
+    Member::optional("RegExp", Part::RegExp),
+    Member::optional("JSON", Part::Json),
     Member::intrinsic("Math", &math::MATH),
     Member::intrinsic("BigInt", &bigint::BIGINT),
-    Member::intrinsic("ArrayBuffer", &binary::buffer::ARRAY_BUFFER),
-    Member::intrinsic("SharedArrayBuffer", &binary::buffer::SHARED_ARRAY_BUFFER),
-    Member::intrinsic("DataView", &binary::data_view::DATA_VIEW),
-    Member::intrinsic("Atomics", &binary::atomics::ATOMICS),
-    Member::intrinsic("Uint8Array", &typed_array::UINT8_ARRAY),
-    Member::intrinsic("Int8Array", &typed_array::INT8_ARRAY),
-    Member::intrinsic("Uint16Array", &typed_array::UINT16_ARRAY),
-    Member::intrinsic("Int16Array", &typed_array::INT16_ARRAY),
-    Member::intrinsic("Uint32Array", &typed_array::UINT32_ARRAY),
-    Member::intrinsic("Int32Array", &typed_array::INT32_ARRAY),
-    Member::intrinsic("BigUint64Array", &typed_array::BIG_UINT64_ARRAY),
-    Member::intrinsic("BigInt64Array", &typed_array::BIG_INT64_ARRAY),
-    Member::intrinsic("Uint8ClampedArray", &typed_array::UINT8_CLAMPED_ARRAY),
-    Member::intrinsic("Float32Array", &typed_array::FLOAT32_ARRAY),
-    Member::intrinsic("Float64Array", &typed_array::FLOAT64_ARRAY),
-    Member::intrinsic("Float16Array", &typed_array::FLOAT16_ARRAY),
+    Member::optional("ArrayBuffer", Part::Binary),
+    Member::optional("SharedArrayBuffer", Part::Binary),
+    Member::optional("DataView", Part::Binary),
+    Member::optional("Atomics", Part::Binary),
+    Member::optional("Uint8Array", Part::Binary),
+    Member::optional("Int8Array", Part::Binary),
+    Member::optional("Uint16Array", Part::Binary),
+    Member::optional("Int16Array", Part::Binary),
+    Member::optional("Uint32Array", Part::Binary),
+    Member::optional("Int32Array", Part::Binary),
+    Member::optional("BigUint64Array", Part::Binary),
+    Member::optional("BigInt64Array", Part::Binary),
+    Member::optional("Uint8ClampedArray", Part::Binary),
+    Member::optional("Float32Array", Part::Binary),
+    Member::optional("Float64Array", Part::Binary),
+    Member::optional("Float16Array", Part::Binary),
     Member::method("decodeURI", 1, uri::decode_uri),
     Member::method("decodeURIComponent", 1, uri::decode_uri_component),
     Member::method("encodeURI", 1, uri::encode_uri),
@@ -98,3 +97,7 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::intrinsic("globalThis", &GLOBAL),
     Member::intrinsic("SuppressedError", &error::SUPPRESSED_ERROR),
 ]);
+
+crate::define_part!(Date, &[Member::intrinsic("Date", &date::DATE),]);
+
+crate::define_part!(Json, &[Member::intrinsic("JSON", &json::JSON),]);

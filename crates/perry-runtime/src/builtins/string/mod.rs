@@ -48,18 +48,16 @@ pub static STRING_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         Member::method("italics", 0, |cx, this, args| html(cx, this, args, "i", "")),
         Member::method("lastIndexOf", 1, search::last_index_of),
         Member::method("link", 1, |cx, this, args| html(cx, this, args, "a", "href")),
-        Member::method("localeCompare", 1, transform::locale_compare),
-        Member::method("match", 1, |cx, this, args| pattern::delegate(cx, this, args, "match", symbol::MATCH)),
-        Member::method("matchAll", 1, |cx, this, args| {
-            pattern::delegate(cx, this, args, "matchAll", symbol::MATCH_ALL)
-        }),
-        Member::method("normalize", 0, transform::normalize),
+        Member::optional("localeCompare", Part::Unicode),
+        Member::optional("match", Part::RegExp),
+        Member::optional("matchAll", Part::RegExp),
+        Member::optional("normalize", Part::Unicode),
         Member::method("padEnd", 1, |cx, this, args| transform::pad(cx, this, args, false)),
         Member::method("padStart", 1, |cx, this, args| transform::pad(cx, this, args, true)),
         Member::method("repeat", 1, transform::repeat),
         Member::method("replace", 2, |cx, this, args| pattern::replace(cx, this, args, false)),
         Member::method("replaceAll", 2, |cx, this, args| pattern::replace(cx, this, args, true)),
-        Member::method("search", 1, |cx, this, args| pattern::delegate(cx, this, args, "search", symbol::SEARCH)),
+        Member::optional("search", Part::RegExp),
         Member::method("slice", 2, slice),
         Member::method("small", 0, |cx, this, args| html(cx, this, args, "small", "")),
         Member::method("split", 2, pattern::split),
@@ -272,3 +270,23 @@ fn trim<'s>(cx: &mut Scope<'s>, this: Handle<'s>, method: &str, at_start: bool, 
     };
     Ok(string::substring(cx, text.handle(), range))
 }
+
+crate::define_part!(
+    RegExp,
+    &[
+        Member::intrinsic("RegExp", &super::regexp::REGEXP),
+        Member::method("match", 1, |cx, this, args| pattern::delegate(cx, this, args, "match", symbol::MATCH)),
+        Member::method("matchAll", 1, |cx, this, args| {
+            pattern::delegate(cx, this, args, "matchAll", symbol::MATCH_ALL)
+        }),
+        Member::method("search", 1, |cx, this, args| pattern::delegate(cx, this, args, "search", symbol::SEARCH)),
+    ]
+);
+
+crate::define_part!(
+    Unicode,
+    &[
+        Member::method("localeCompare", 1, transform::locale_compare),
+        Member::method("normalize", 0, transform::normalize),
+    ]
+);
