@@ -26,24 +26,13 @@ pub fn bit_length(digits: &[u64]) -> u64 {
     digits.last().map_or(0, |top| digits.len() as u64 * 64 - u64::from(top.leading_zeros()))
 }
 
-/// Runs `work` on `length` zeros, which are on the stack unless there are very many.
+/// A few digits are copied one by one, which beats a call.
 #[inline(always)]
-pub fn with_scratch<R>(length: usize, work: impl FnOnce(&mut [u64]) -> R) -> R {
-    const FEW: usize = 10;
-    const MANY: usize = 256;
-    let (mut few, mut many, mut heap);
-    work(if length <= FEW {
-        few = [0; FEW];
-        &mut few[..length]
-    } else if length <= MANY {
-        many = [std::mem::MaybeUninit::<u64>::uninit(); MANY];
-        many[..length].fill(std::mem::MaybeUninit::new(0));
-        // SAFETY: those digits have just been written.
-        unsafe { many[..length].assume_init_mut() }
-    } else {
-        heap = vec![0; length];
-        &mut heap[..]
-    })
+pub fn copy(out: &mut [u64], digits: &[u64]) {
+    match digits.len() {
+        ..=8 => (0..8).filter(|&index| index < digits.len()).for_each(|index| out[index] = digits[index]),
+        length => out[..length].copy_from_slice(digits),
+    }
 }
 
 fn to_library(digits: &[u64]) -> BigUint {
@@ -149,6 +138,17 @@ pub fn remainder_by_digit(digits: &[u64], divisor: u64) -> u64 {
 /// Knuth's algorithm D. `out` has one more digit than the dividend, which has no fewer than the divisor, which has at
 /// least two. It gets the remainder in as many digits as the divisor has, and then the quotient.
 pub fn divide(out: &mut [u64], dividend: &[u64], divisor: &[u64]) {
+    // Short divisors get copies of the loop with their digits in registers.
+    match *divisor {
+        [a, b] => divide_by(out, dividend, &[a, b]),
+        [a, b, c] => divide_by(out, dividend, &[a, b, c]),
+        [a, b, c, d] => divide_by(out, dividend, &[a, b, c, d]),
+        _ => divide_by(out, dividend, divisor),
+    }
+}
+
+#[inline(always)]
+fn divide_by(out: &mut [u64], dividend: &[u64], divisor: &[u64]) {
     let length = divisor.len();
     if length.min(dividend.len() - length) >= LARGE_DIVISOR {
         let (dividend, divisor) = (to_library(dividend), to_library(divisor));
@@ -156,7 +156,7 @@ pub fn divide(out: &mut [u64], dividend: &[u64], divisor: &[u64]) {
         from_library(&mut out[length..], &quotient);
         return from_library(out, &(dividend - quotient * divisor));
     }
-    out[..dividend.len()].copy_from_slice(dividend);
+    copy(out, dividend);
     // Only the estimate needs the divisor's top bit set, so only the digits that it reads are shifted.
     let shift = divisor[length - 1].leading_zeros();
     let shifted = |digits: &[u64], index: usize| {
@@ -167,6 +167,9 @@ pub fn divide(out: &mut [u64], dividend: &[u64], divisor: &[u64]) {
     for place in (0..=dividend.len() - length).rev() {
         let window = &mut out[place..=place + length];
         let [top, next, third] = [length, length - 1, length - 2].map(|index| shifted(window, index));
+        if top == 0 && next < first {
+            continue;
+        }
         let (mut estimate, mut rest) = if top < first {
             let (estimate, rest) = divide_wide(top, next, first);
             (estimate, Some(rest))

@@ -12,9 +12,10 @@ use perry_abi::isolate::{self as abi, Head};
 use perry_abi::program::Program;
 use perry_abi::{Builtin, Fuse};
 use perry_gc::{Heap, Mapping, Options, Ref, Roots, Survivors, Visit};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell, UnsafeCell};
+use std::hash::BuildHasher;
 use std::ptr::NonNull;
 
 /// How much machine stack may be in use when Rust calls something. Compiled code can then use all of its own share.
@@ -22,6 +23,9 @@ const NATIVE_BUDGET: usize = 24 << 20;
 /// Room for the Rust frames past the last check, and for throwing the error.
 const NATIVE_MARGIN: usize = 8 << 20;
 const MACHINE_STACK_BYTES: usize = NATIVE_BUDGET + abi::STACK_SLOTS * abi::NATIVE_BYTES_PER_SLOT + NATIVE_MARGIN;
+
+const RECENT_STATES: usize = 64;
+type RecentState = Cell<Option<(TypeId, *const ())>>;
 
 /// What the embedder adds to the language.
 pub struct Host {
@@ -53,6 +57,8 @@ pub struct Isolate {
     /// What each static description has become in this isolate, by the description's address.
     pub(crate) instances: RefCell<FxHashMap<usize, usize>>,
     states: RefCell<FxHashMap<TypeId, Box<dyn Any>>>,
+    /// By the hash of the type, which is a constant.
+    recent_states: [RecentState; RECENT_STATES],
     pub(crate) atoms: Atoms,
 }
 
@@ -91,6 +97,7 @@ impl Isolate {
                 assumptions: RefCell::default(),
                 instances: RefCell::default(),
                 states: RefCell::default(),
+                recent_states: [const { Cell::new(None) }; RECENT_STATES],
                 atoms: Atoms::new(),
             });
             let enter = || body(&mut Scope::enter(place.as_ref(), base as *mut u64));
@@ -101,11 +108,28 @@ impl Isolate {
     }
 
     /// This isolate's own `T`, made on first use. Values in it must be [`Persistent`].
+    #[inline]
     pub fn state<T: Any + Default>(&self) -> &T {
-        let mut states = self.states.borrow_mut();
-        let state: *const dyn Any = &**states.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default());
+        let id = TypeId::of::<T>();
+        let recent = &self.recent_states[FxBuildHasher.hash_one(id) as usize % RECENT_STATES];
+        let known = recent.get().filter(|&(other, _)| other == id);
+        let state = known.map_or_else(|| self.find_state(id, recent, || Box::<T>::default()), |(_, state)| state);
         // SAFETY: the box holds a `T`, and is neither moved out of nor dropped before the isolate.
         unsafe { &*state.cast() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn find_state(&self, id: TypeId, recent: &RecentState, make: fn() -> Box<dyn Any>) -> *const () {
+        let state = std::ptr::from_ref(&**self.states.borrow_mut().entry(id).or_insert_with(make)).cast();
+        recent.set(Some((id, state)));
+        state
+    }
+
+    /// Gives the nursery back the end of the cell that it gave last.
+    #[inline(always)]
+    pub(crate) fn unbump(&self, bytes: usize) {
+        self.with_head(|head| head.nursery_top -= bytes);
     }
 
     #[inline(always)]

@@ -16,7 +16,7 @@ pub fn add<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<Hand
     string::concat(cx, left, right)
 }
 
-#[inline]
+#[inline(always)]
 fn arithmetic<'s>(
     cx: &mut Scope<'s>,
     operator: Binary,
@@ -26,6 +26,7 @@ fn arithmetic<'s>(
 ) -> JsResult<Handle<'s>> {
     match (left.number_value(), right.number_value()) {
         (Some(left), Some(right)) => Ok(cx.number(on_numbers(left, right))),
+        _ if left.is_bigint() && right.is_bigint() => bigint::binary(cx, operator, left, right),
         _ => convert_and_apply(cx, operator, left, right, on_numbers),
     }
 }
@@ -73,6 +74,7 @@ macro_rules! relational_operators {
         pub fn $name(cx: &mut Scope, left: Handle, right: Handle) -> JsResult<bool> {
             let order = match (left.number_value(), right.number_value()) {
                 (Some(left), Some(right)) => left.partial_cmp(&right),
+                _ if left.is_bigint() && right.is_bigint() => Some(bigint::compare_bigints(left.get(cx), right.get(cx))),
                 _ => compare(cx, left, right)?,
             };
             Ok(order.is_some_and(Ordering::$holds))

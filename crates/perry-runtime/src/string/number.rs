@@ -4,66 +4,111 @@ use super::Text;
 
 /// What `String(number)` gives, on the stack.
 pub struct NumberText {
-    /// The text is at the end.
-    buffer: [u8; Self::CAPACITY],
-    start: usize,
+    /// With room to write a whole word at the end of the longest text.
+    buffer: [u8; 39],
+    length: u8,
 }
 
-const DIGIT_PAIRS: [[u8; 2]; 100] = {
-    let mut pairs = [[0; 2]; 100];
-    let mut pair = 0;
-    while pair < 100 {
-        pairs[pair] = [b'0' + pair as u8 / 10, b'0' + pair as u8 % 10];
-        pair += 1;
-    }
-    pairs
-};
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+const WORD_LIMIT: u64 = 100_000_000;
+
+/// The eight decimal digits of a number below [`WORD_LIMIT`], the first in the lowest byte. Each step divides all the
+/// lanes of the word at once.
+#[inline(always)]
+fn digit_word(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let twos = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (twos * 103) >> 10 & 0xF_000F_000F_000F;
+    tens | (twos - tens * 10) << 8
+}
 
 impl NumberText {
-    const CAPACITY: usize = 32;
-
     #[inline]
     pub fn new(number: f64) -> Self {
         let whole = number as i64;
-        if whole as f64 == number && whole.unsigned_abs() <= 1 << 53 {
-            Self::integer(whole)
-        } else {
-            Self::double(number)
-        }
+        if whole as f64 == number && whole.unsigned_abs() <= 1 << 53 { Self::integer(whole) } else { Self::double(number) }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn signed(negative: bool) -> Self {
+        Self { buffer: [b'-'; 39], length: negative.into() }
+    }
+
+    #[inline(always)]
     pub fn integer(number: i64) -> Self {
-        let mut text = Self { buffer: [0; Self::CAPACITY], start: Self::CAPACITY };
-        let mut rest = number.unsigned_abs();
-        while rest >= 10 {
-            text.prepend(&DIGIT_PAIRS[(rest % 100) as usize]);
-            rest /= 100;
-        }
-        if rest != 0 || number == 0 {
-            text.prepend(&[b'0' + rest as u8]);
-        }
-        if number < 0 {
-            text.prepend(b"-");
-        }
-        text
-    }
-
-    fn double(number: f64) -> Self {
-        let mut text = Self { buffer: [0; Self::CAPACITY], start: Self::CAPACITY };
-        text.prepend(ryu_js::Buffer::new().format(number).as_bytes());
+        let mut text = Self::signed(number < 0);
+        text.push_whole(number.unsigned_abs());
         text
     }
 
     #[inline(always)]
-    fn prepend(&mut self, bytes: &[u8]) {
-        self.start -= bytes.len();
-        self.buffer[self.start..][..bytes.len()].copy_from_slice(bytes);
+    fn push_whole(&mut self, number: u64) {
+        if number >= WORD_LIMIT {
+            return self.push_long(number);
+        }
+        let word = digit_word(number);
+        let skipped = (word | 1 << 56).trailing_zeros() / 8;
+        self.push_word(word >> (skipped * 8), 8 - skipped);
     }
 
-    #[inline]
+    #[inline(never)]
+    fn push_long(&mut self, number: u64) {
+        self.push_whole(number / WORD_LIMIT);
+        self.push_word(digit_word(number % WORD_LIMIT), 8);
+    }
+
+    #[inline(always)]
+    fn push_word(&mut self, digits: u64, count: u32) {
+        self.buffer[usize::from(self.length)..][..8].copy_from_slice(&(digits + ZEROS).to_le_bytes());
+        self.length += count as u8;
+    }
+
+    fn push(&mut self, bytes: &[u8]) {
+        self.buffer[usize::from(self.length)..][..bytes.len()].copy_from_slice(bytes);
+        self.length += bytes.len() as u8;
+    }
+
+    fn double(number: f64) -> Self {
+        const PLACES: u64 = 1_000_000;
+        let (mut text, size) = (Self::signed(number < 0.0), number.abs());
+        let scaled = (size * PLACES as f64 + 0.5) as i64;
+        if size < 1e9 && scaled as f64 / PLACES as f64 == size {
+            // No two decimals of at most 15 digits give the same double, so this one is the shortest.
+            let fraction = digit_word(scaled as u64 % PLACES) >> 16;
+            text.push_whole(scaled as u64 / PLACES);
+            text.push(b".");
+            text.push_word(fraction, 8 - fraction.leading_zeros() / 8);
+        } else if (1e-4..1e15).contains(&size) {
+            text.push(zmij::Buffer::new().format_finite(size).as_bytes());
+        } else if size.is_finite() {
+            text.push_rearranged(zmij::Buffer::new().format_finite(size));
+        } else {
+            text.push(if size.is_nan() { b"NaN" } else { b"Infinity" });
+        }
+        text
+    }
+
+    /// Outside the usual range, the library and the language differ on when to write an exponent.
+    #[cold]
+    fn push_rearranged(&mut self, shortest: &str) {
+        let (mantissa, exponent) = shortest.split_once('e').unwrap_or((shortest, "0"));
+        let all = mantissa.replace('.', "");
+        let digits = all.trim_matches('0');
+        let leading = all.len() - all.trim_start_matches('0').len();
+        let point = mantissa.find('.').unwrap_or(mantissa.len()) as i32 - leading as i32 + exponent.parse().unwrap_or(0);
+        let text = match point {
+            1..=21 if digits.len() <= point as usize => format!("{digits:0<0$}", point as usize),
+            1..=21 => format!("{}.{}", &digits[..point as usize], &digits[point as usize..]),
+            -5..=0 => format!("0.{}{digits}", "0".repeat(-point as usize)),
+            _ => format!("{}{}{}e{:+}", &digits[..1], if digits.len() > 1 { "." } else { "" }, &digits[1..], point - 1),
+        };
+        self.push(text.as_bytes());
+    }
+
+    #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
-        &self.buffer[self.start..]
+        &self.buffer[..usize::from(self.length)]
     }
 
     pub fn as_str(&self) -> &str {

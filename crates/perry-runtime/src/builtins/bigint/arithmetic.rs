@@ -1,11 +1,12 @@
-//! The operators on BigInts. Operands of one digit are worked on in registers, and longer ones on the stack.
+//! The operators on BigInts. Operands of one digit are worked on in registers, and longer ones in place.
 
 use crate::bigint::{digits, is_negative, new};
 use crate::prelude::*;
 use perry_abi::cell::{Header, layout, shape};
-use perry_numeric::magnitude::{self, with_scratch};
+use perry_numeric::magnitude;
 
 const MAX_BITS: u64 = 1 << 30;
+const HEADER: Header = Header::new(Tag::BigInt, layout::NONE, shape::BIGINT);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binary {
@@ -82,14 +83,13 @@ fn length(bigint: Handle) -> usize {
 #[inline(always)]
 pub(super) fn small<'s>(cx: &mut Scope<'s>, negative: bool, size: u128) -> Handle<'s> {
     let (low, high) = (size as u64, (size >> 64) as u64);
-    if high != 0 || low == 0 {
-        return new(cx, negative, &[low, high]);
+    let Some(cell) = cx.try_allocate(HEADER, 4) else { return new(cx, negative, &[low, high]) };
+    let used = if high != 0 { 2 } else { usize::from(low != 0) };
+    for (word, bits) in (1..).zip([used as u64 | u64::from(negative && used != 0) << 32, low, high]) {
+        cell.set_word(word, bits);
     }
-    // SAFETY: both words after the header are stored at once.
-    let bigint = unsafe { cx.allocate_unfilled(Header::new(Tag::BigInt, layout::NONE, shape::BIGINT), 3) };
-    bigint.set_word(1, 1 | u64::from(negative) << 32);
-    bigint.set_word(2, low);
-    bigint
+    cx.isolate().unbump((2 - used) * 8);
+    cx.root(cell)
 }
 
 #[inline(always)]
@@ -103,18 +103,28 @@ fn too_big(cx: &mut Scope) -> Thrown {
 
 /// A BigInt of at most `length` digits, which `fill` writes over zeros. It says whether the result is negative.
 #[inline(always)]
-fn compute<'s>(
-    cx: &mut Scope<'s>,
-    length: usize,
-    fill: impl FnOnce(&Scope, &mut [u64]) -> bool,
-) -> JsResult<Handle<'s>> {
-    if length as u64 > MAX_BITS / 64 + 1 {
-        return Err(too_big(cx));
-    }
-    with_scratch(length, |out| {
-        let negative = fill(cx, out);
-        Ok(new(cx, negative, out))
-    })
+fn compute<'s>(cx: &mut Scope<'s>, length: usize, fill: impl FnOnce(&Scope, &mut [u64]) -> bool) -> JsResult<Handle<'s>> {
+    compute_start(cx, length, length, fill)
+}
+
+/// The same, of which only the first `kept` count. The work is done in the nursery if there is room.
+#[inline(always)]
+fn compute_start<'s>(cx: &mut Scope<'s>, length: usize, kept: usize, fill: impl FnOnce(&Scope, &mut [u64]) -> bool) -> JsResult<Handle<'s>> {
+    let (cell, mut spare) = (cx.try_allocate(HEADER, 2 + length), Vec::new());
+    let out = match cell {
+        // SAFETY: the digits are the new cell's own, and `fill` cannot collect.
+        Some(cell) => unsafe { std::slice::from_raw_parts_mut(cell.word_address(2), length) },
+        None if length as u64 > MAX_BITS / 64 + 1 => return Err(too_big(cx)),
+        None => {
+            spare.resize(length, 0);
+            &mut spare[..]
+        }
+    };
+    let (negative, used) = (fill(cx, out), magnitude::trim(&out[..kept]).len());
+    let Some(cell) = cell else { return Ok(new(cx, negative, &out[..used])) };
+    cell.set_word(1, used as u64 | u64::from(negative && used != 0) << 32);
+    cx.isolate().unbump((length - used) * 8);
+    Ok(cx.root(cell))
 }
 
 #[inline]
@@ -137,7 +147,7 @@ fn add_signed<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle, right_is_nega
     compute(cx, length(left).max(length(right)) + 1, |cx, out| {
         let (left, right) = ((is_negative(left), digits(left.get(cx))), (right_is_negative, digits(right.get(cx))));
         let (larger, smaller) = if magnitude::compare(left.1, right.1).is_lt() { (right, left) } else { (left, right) };
-        out[..larger.1.len()].copy_from_slice(larger.1);
+        magnitude::copy(out, larger.1);
         _ = if left.0 == right.0 {
             magnitude::add_to(out, smaller.1)
         } else {
@@ -192,9 +202,10 @@ fn divide<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<Handl
             negative
         }),
         _ if length(left) < length(right) => Ok(small(cx, false, 0)),
-        _ => with_scratch(length(left) + 1, |out| {
+        _ => compute_start(cx, length(left) + 1, length(left) + 1 - length(right), |cx, out| {
             magnitude::divide(out, digits(left.get(cx)), digits(right.get(cx)));
-            Ok(new(cx, negative, &out[length(right)..]))
+            out.copy_within(length(right).., 0);
+            negative
         }),
     }
 }
@@ -206,9 +217,9 @@ fn remainder<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<Ha
             Ok(small(cx, is_negative(left), magnitude::remainder_by_digit(digits(left.get(cx)), divisor).into()))
         }
         None if length(left) < length(right) => Ok(cx.root(left)),
-        None => with_scratch(length(left) + 1, |out| {
+        None => compute_start(cx, length(left) + 1, length(right), |cx, out| {
             magnitude::divide(out, digits(left.get(cx)), digits(right.get(cx)));
-            Ok(new(cx, is_negative(left), &out[..length(right)]))
+            is_negative(left)
         }),
     }
 }
@@ -238,7 +249,7 @@ fn exponentiate<'s>(cx: &mut Scope<'s>, base: Handle, exponent: Handle) -> JsRes
 /// As many of the low digits as `out` holds, in two's complement.
 #[inline]
 fn write_twos_complement(out: &mut [u64], bigint: Value) {
-    out.iter_mut().zip(digits(bigint)).for_each(|(to, &from)| *to = from);
+    magnitude::copy(out, &digits(bigint)[..digits(bigint).len().min(out.len())]);
     if is_negative(bigint) {
         magnitude::negate(out);
     }
@@ -257,10 +268,14 @@ fn bitwise<'s>(
     }
     compute(cx, length(left).max(length(right)) + 1, |cx, out| {
         write_twos_complement(out, left.get(cx));
-        with_scratch(out.len(), |other| {
-            write_twos_complement(other, right.get(cx));
-            out.iter_mut().zip(other).for_each(|(digit, other)| *digit = operate(*digit, *other));
-        });
+        // The other operand's two's complement is its size less one, inverted.
+        let (others, mut borrow) = (digits(right.get(cx)), is_negative(right));
+        let inversion = if borrow { u64::MAX } else { 0 };
+        for (index, digit) in out.iter_mut().enumerate() {
+            let other;
+            (other, borrow) = others.get(index).unwrap_or(&0).borrowing_sub(0, borrow);
+            *digit = operate(*digit, other ^ inversion);
+        }
         let negative = operate(is_negative(left).into(), is_negative(right).into()) != 0;
         if negative {
             magnitude::negate(out);

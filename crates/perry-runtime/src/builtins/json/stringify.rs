@@ -6,7 +6,7 @@ use crate::builtins::primitive;
 use crate::object::enumerate::{simple_keys, simple_shape};
 use crate::object::storage::Place;
 use crate::prelude::*;
-use crate::shape::{self, flags};
+use crate::shape::{self, Shape, flags};
 use std::cell::Cell;
 
 /// A buffer up to this size is kept for the next call.
@@ -162,8 +162,7 @@ impl Serializer<'_> {
     #[inline(always)]
     fn new_line(&mut self) {
         if !self.gap.is_empty() {
-            self.out.byte(b'\n');
-            (0..self.depth).for_each(|_| self.out.text(Text::Utf16(&self.gap)));
+            self.out.new_line(&self.gap, self.depth);
         }
     }
 
@@ -202,37 +201,56 @@ impl Serializer<'_> {
             let shape = shape::of(cx, object);
             !shape.has(flags::IRREGULAR) && shape.key_array(cx).is_some_and(|keys| keys.is(names))
         };
-        let mut is_direct = shape_with_names(cx);
-        for index in 0..array::length(names) as usize {
+        let mut index = 0;
+        while index < array::length(names) as usize {
             let cx = &mut *cx.nested();
-            let (name, start) = (cx.root(array::elements(names.get(cx))[index]), self.out.len());
-            let (key, value) = if is_direct {
-                let shape = shape::of(cx, object);
-                (
-                    Key::from_interned(name),
-                    cx.root(Place::of_field(shape, index, shape.field(index).kind).read(object.get(cx))),
-                )
+            let (key, value) = if shape_with_names(cx) {
+                let Some((key, value)) = self.primitive_fields(shape::of(cx, object), object.get(cx), &mut index) else { break };
+                (Key::from_interned(cx.root(key)), cx.root(value))
             } else {
-                let key = Key::from_string(cx, name);
+                let key = Key::from_string(cx, cx.root(array::elements(names.get(cx))[index]));
                 (key, get(cx, object, key)?)
             };
-            self.new_line();
-            self.out.quoted(string::flatten(cx, name).text(cx));
-            self.out.byte(b':');
-            if !self.gap.is_empty() {
-                self.out.byte(b' ');
+            let (name, start) = (string::flatten(cx, cx.root(array::elements(names.get(cx))[index])), self.out.len());
+            self.label(name.text(cx));
+            if self.property(cx, object, key, value, Some(this))? {
+                self.end_item(cx)?;
+            } else {
+                self.out.truncate(start);
             }
-            if self.replacer.is_some() || !self.try_primitive(value.get(cx)) {
-                let written = self.property(cx, object, key, value, Some(this))?;
-                is_direct = shape_with_names(cx);
-                if !written {
-                    self.out.truncate(start);
-                    continue;
-                }
-            }
-            self.end_item(cx)?;
+            index += 1;
         }
         Ok(())
+    }
+
+    /// Writes the fields from `index` on for as long as they need no more than a look. Gives the first that does.
+    #[inline(always)]
+    fn primitive_fields<'h>(&mut self, shape: &Shape, object: Value<'h>, index: &mut usize) -> Option<(Key<'h>, Value<'h>)> {
+        shape.with_fields(|fields| {
+            for field in &fields[*index..] {
+                let value = Place::of_field(shape, *index, field.kind).read(object);
+                let is_text = value.is_string() && string::try_text(value).is_some();
+                if self.replacer.is_some() || value.is_cell() && !is_text {
+                    return Some((field.key, value));
+                } else if !value.is_undefined() {
+                    self.label(field.key.text()?);
+                    self.try_primitive(value);
+                    self.out.byte(b',');
+                }
+                *index += 1;
+            }
+            None
+        })
+    }
+
+    #[inline(always)]
+    fn label(&mut self, name: Text) {
+        self.new_line();
+        self.out.quoted(name);
+        self.out.byte(b':');
+        if !self.gap.is_empty() {
+            self.out.byte(b' ');
+        }
     }
 }
 

@@ -59,6 +59,12 @@ impl Writer {
         }
     }
 
+    #[inline(never)]
+    pub fn new_line(&mut self, gap: &[u16], depth: usize) {
+        self.byte(b'\n');
+        (0..depth).for_each(|_| self.text(Text::Utf16(gap)));
+    }
+
     #[inline]
     pub fn number(&mut self, number: Value) {
         match (number.int_value(), number.number_value()) {
@@ -71,16 +77,29 @@ impl Writer {
     /// <https://tc39.es/ecma262/#sec-quotejsonstring>
     #[inline(always)]
     pub fn quoted(&mut self, text: Text) {
-        self.byte(b'"');
-        match text {
-            Text::Latin1(bytes) if is_all_plain(bytes) => self.bytes(bytes),
-            _ => self.escaped(text),
+        let Text::Latin1(bytes) = text else { return self.escaped(text) };
+        if !is_all_plain(bytes) {
+            return self.escaped(text);
         }
-        self.byte(b'"');
+        self.bytes.reserve(bytes.len() + 2);
+        // SAFETY: the room has been reserved, and is filled before it is counted.
+        unsafe {
+            let (length, start) = (self.bytes.len(), self.bytes.as_mut_ptr().add(self.bytes.len()));
+            *start = b'"';
+            string::copy_bytes(bytes, start.add(1));
+            *start.add(1 + bytes.len()) = b'"';
+            self.bytes.set_len(length + bytes.len() + 2);
+        }
     }
 
     #[inline(never)]
     fn escaped(&mut self, text: Text) {
+        self.byte(b'"');
+        self.escaped_inside(text);
+        self.byte(b'"');
+    }
+
+    fn escaped_inside(&mut self, text: Text) {
         let Text::Latin1(mut bytes) = text else {
             for decoded in char::decode_utf16(text.units()) {
                 match decoded {
