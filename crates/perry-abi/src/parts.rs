@@ -38,5 +38,6 @@ parts! {
     Binary ["8Array", "ClampedArray", "16Array", "32Array", "64Array", "ArrayBuffer", "DataView", "Atomics"]
     Date ["Date"]
     Json ["JSON"]
+    Modules ["import", "export", "require"]
     Buffer ["Buffer", "buffer", "TextEncoder", "TextDecoder", "atob", "btoa", "structuredClone"]
 }

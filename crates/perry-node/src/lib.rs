@@ -54,7 +54,24 @@ perry_runtime::define_part!(
     ]
 );
 
-static HOST: Host = Host { globals: GLOBALS, builtin_module, before_abort: stdio::flush };
+perry_runtime::define_part!(
+    Modules,
+    &[
+        Member::method("getBuiltinModule", 1, loader::get_builtin_module),
+        Member::method("builtinModule", 1, |cx, _, args| {
+            let name = describe(cx, args.get(0));
+            Ok(builtin_module(cx, &name)?.unwrap_or(Handle::UNDEFINED))
+        }),
+    ]
+);
+
+static HOST: Host = Host { globals: GLOBALS, builtin_module: linked_builtin_module, before_abort: stdio::flush };
+
+/// Goes by way of a part, so that a program which loads no module links none.
+fn linked_builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
+    let (find, name) = (parts::value(cx, Part::Modules, "builtinModule"), string::from_str(cx, name));
+    call(cx, find, Handle::UNDEFINED, &[name]).map(Peek::to_option)
+}
 
 fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
     let exports = match name {

@@ -41,7 +41,7 @@ pub static PROCESS: Intrinsic = Intrinsic::object(&[
     Member::method("uptime", 0, |cx, _, _| Ok(cx.number(uptime(cx).as_secs_f64()))).enumerable(),
     Member::intrinsic("memoryUsage", &MEMORY_USAGE).enumerable(),
     Member::method("exit", 1, exit).enumerable(),
-    Member::method("getBuiltinModule", 1, crate::loader::get_builtin_module).enumerable(),
+    Member::optional("getBuiltinModule", Part::Modules).enumerable(),
     Member::intrinsic("hrtime", &HRTIME).enumerable(),
     Member::method("nextTick", 1, event_loop::next_tick).enumerable(),
     Member::intrinsic("stdout", &STDOUT).enumerable(),

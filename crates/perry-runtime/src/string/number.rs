@@ -27,7 +27,11 @@ impl NumberText {
     #[inline]
     pub fn new(number: f64) -> Self {
         let whole = number as i64;
-        if whole as f64 == number && whole.unsigned_abs() <= 1 << 53 { Self::integer(whole) } else { Self::double(number) }
+        if whole as f64 == number && whole.unsigned_abs() <= 1 << 53 {
+            Self::integer(whole)
+        } else {
+            Self::double(number)
+        }
     }
 
     #[inline(always)]
@@ -96,7 +100,8 @@ impl NumberText {
         let all = mantissa.replace('.', "");
         let digits = all.trim_matches('0');
         let leading = all.len() - all.trim_start_matches('0').len();
-        let point = mantissa.find('.').unwrap_or(mantissa.len()) as i32 - leading as i32 + exponent.parse().unwrap_or(0);
+        let point =
+            mantissa.find('.').unwrap_or(mantissa.len()) as i32 - leading as i32 + exponent.parse().unwrap_or(0);
         let text = match point {
             1..=21 if digits.len() <= point as usize => format!("{digits:0<0$}", point as usize),
             1..=21 => format!("{}.{}", &digits[..point as usize], &digits[point as usize..]),

@@ -103,13 +103,22 @@ fn too_big(cx: &mut Scope) -> Thrown {
 
 /// A BigInt of at most `length` digits, which `fill` writes over zeros. It says whether the result is negative.
 #[inline(always)]
-fn compute<'s>(cx: &mut Scope<'s>, length: usize, fill: impl FnOnce(&Scope, &mut [u64]) -> bool) -> JsResult<Handle<'s>> {
+fn compute<'s>(
+    cx: &mut Scope<'s>,
+    length: usize,
+    fill: impl FnOnce(&Scope, &mut [u64]) -> bool,
+) -> JsResult<Handle<'s>> {
     compute_start(cx, length, length, fill)
 }
 
 /// The same, of which only the first `kept` count. The work is done in the nursery if there is room.
 #[inline(always)]
-fn compute_start<'s>(cx: &mut Scope<'s>, length: usize, kept: usize, fill: impl FnOnce(&Scope, &mut [u64]) -> bool) -> JsResult<Handle<'s>> {
+fn compute_start<'s>(
+    cx: &mut Scope<'s>,
+    length: usize,
+    kept: usize,
+    fill: impl FnOnce(&Scope, &mut [u64]) -> bool,
+) -> JsResult<Handle<'s>> {
     let (cell, mut spare) = (cx.try_allocate(HEADER, 2 + length), Vec::new());
     let out = match cell {
         // SAFETY: the digits are the new cell's own, and `fill` cannot collect.

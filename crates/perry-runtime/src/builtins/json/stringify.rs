@@ -205,7 +205,10 @@ impl Serializer<'_> {
         while index < array::length(names) as usize {
             let cx = &mut *cx.nested();
             let (key, value) = if shape_with_names(cx) {
-                let Some((key, value)) = self.primitive_fields(shape::of(cx, object), object.get(cx), &mut index) else { break };
+                let Some((key, value)) = self.primitive_fields(shape::of(cx, object), object.get(cx), &mut index)
+                else {
+                    break;
+                };
                 (Key::from_interned(cx.root(key)), cx.root(value))
             } else {
                 let key = Key::from_string(cx, cx.root(array::elements(names.get(cx))[index]));
@@ -225,7 +228,12 @@ impl Serializer<'_> {
 
     /// Writes the fields from `index` on for as long as they need no more than a look. Gives the first that does.
     #[inline(always)]
-    fn primitive_fields<'h>(&mut self, shape: &Shape, object: Value<'h>, index: &mut usize) -> Option<(Key<'h>, Value<'h>)> {
+    fn primitive_fields<'h>(
+        &mut self,
+        shape: &Shape,
+        object: Value<'h>,
+        index: &mut usize,
+    ) -> Option<(Key<'h>, Value<'h>)> {
         shape.with_fields(|fields| {
             for field in &fields[*index..] {
                 let value = Place::of_field(shape, *index, field.kind).read(object);
