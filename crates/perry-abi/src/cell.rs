@@ -229,6 +229,22 @@ pub mod collection {
     pub const WORDS: u32 = 5;
 }
 
+pub mod generator {
+    /// The closure of the state machine; see [`crate::calls::coroutine`].
+    pub const BODY: u32 = 16;
+    /// A [`State`].
+    pub const STATE: u32 = 24;
+
+    #[repr(u64)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub enum State {
+        Unstarted,
+        Suspended,
+        Running,
+        Finished,
+    }
+}
+
 pub mod symbol {
     /// A `u32` of the flags below.
     pub const FLAGS: u32 = 8;

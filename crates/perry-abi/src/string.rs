@@ -16,6 +16,9 @@ pub const SLICE_BASE: u32 = 16;
 /// A `u32`: the slice's first code unit within its base. The upper half of the word is the runtime's.
 pub const SLICE_START: u32 = 24;
 
+/// `find_atom` looks for no longer text than this.
+pub const MAX_MATCHED_LENGTH: usize = 48;
+
 pub const MAX_LENGTH: u32 = (1 << 29) - 24;
 
 /// Flags in a string header's layout. A string with neither `SLICE` nor `ROPE` is flat.

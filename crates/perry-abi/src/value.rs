@@ -18,6 +18,8 @@ pub const UNDEFINED: u64 = 0xA;
 pub const EXCEPTION: u64 = 0x12;
 /// The status that `exit` returns when the specialised body should carry on at a loop header.
 pub const REENTER: u64 = 0x16;
+/// Every pointer is above this, and below [`DOUBLE_OFFSET`].
+pub const LAST_CONSTANT: u64 = 0x1F;
 
 /// `value & !NULLISH_BIT == NULL` holds for `null` and `undefined` alone.
 pub const NULLISH_BIT: u64 = NULL ^ UNDEFINED;

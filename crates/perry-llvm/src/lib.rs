@@ -79,6 +79,10 @@ impl Unit<'_> {
 fn machine(target: &Target) -> Result<TargetMachine> {
     static INITIALIZE: Once = Once::new();
     INITIALIZE.call_once(|| {
+        // Rebasing the boxing constants on each other costs an instruction at every use.
+        let options = [c"perry".as_ptr(), c"-disable-constant-hoisting".as_ptr()];
+        // SAFETY: the array and its strings outlive the call, which `Once` keeps to one thread.
+        unsafe { inkwell::llvm_sys::support::LLVMParseCommandLineOptions(2, options.as_ptr(), c"".as_ptr()) };
         targets::Target::initialize_x86(&InitializationConfig::default());
         targets::Target::initialize_aarch64(&InitializationConfig::default());
     });

@@ -25,6 +25,10 @@ macro_rules! for_each_runtime_call {
                 NewArrayOfLength: allocates new_array_of_length(length: Int) -> Value;
                 /// Calls a function on the elements of a dense array, whose holes read as `undefined`.
                 ApplyArray: user apply_array(callee: Value, this: Value, arguments: Value) -> Value;
+                /// The atom with the text of a short string, if there is one. Otherwise, something that is no static atom.
+                FindAtom: allocates find_atom(operand: Value) -> Value;
+                /// Completes the step of a generator whose body generated code has called, and which did not plainly yield.
+                FinishStep: user finish_step(generator: Value, status: Value) -> Value;
                 /// Reads from the object that `new_arguments` would make.
                 GetArgument: user get_argument(values: Value, key: Value, callee: Value) -> Value;
             }

@@ -169,16 +169,18 @@ impl Lowerer<'_> {
 
     /// Any number as a double. Without `otherwise`, it is known to be one.
     pub(super) fn unbox_number(&mut self, boxed: Value, otherwise: Option<Block>) -> Value {
-        let (int, done) = (self.b.block(), self.b.join(Type::F64));
-        let is_int = self.is_int32(boxed);
-        self.b.leave_if(is_int, int);
-        if let Some(otherwise) = otherwise {
-            let is_number = self.is_number(boxed);
-            self.b.require(is_number, otherwise);
-        }
-        let double = self.unbox_double(boxed);
+        let (other, done) = (self.b.block(), self.b.join(Type::F64));
+        // Unboxing takes everything that is no double out of this range, so one comparison does.
+        let bits = self.b.binary_with(BinaryOp::Subtract, boxed, DOUBLE_OFFSET);
+        let is_double = self.b.compare_with(Condition::UnsignedLess, bits, INT_TAG - DOUBLE_OFFSET);
+        self.b.require(is_double, other);
+        let double = self.b.convert(Conversion::Bits, Type::F64, bits);
         self.b.jump(done, &[double]);
-        self.b.current = int;
+        self.b.current = other;
+        if let Some(otherwise) = otherwise {
+            let is_int = self.is_int32(boxed);
+            self.b.require(is_int, otherwise);
+        }
         let low = self.b.low_half(boxed);
         let double = self.b.int_to_double(low);
         self.b.jump(done, &[double]);

@@ -90,14 +90,13 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn require_cell_of(&mut self, boxed: Value, known: Type, otherwise: Block) {
-        if !known.is(Type::CELL | Type::EMPTY) {
-            let immediate = self.b.has_any(boxed, NOT_CELL_MASK);
-            self.b.leave_if(immediate, otherwise);
-        }
-        if known.may_be(Type::EMPTY) {
-            let empty = self.b.equals(boxed, value::EMPTY);
-            self.b.leave_if(empty, otherwise);
-        }
+        let fails = match (known.is(Type::CELL | Type::EMPTY), known.may_be(Type::EMPTY)) {
+            (true, false) => return,
+            (true, true) => self.b.equals(boxed, value::EMPTY),
+            (false, false) => self.b.has_any(boxed, NOT_CELL_MASK),
+            (false, true) => self.b.within(boxed, value::DOUBLE_OFFSET, value::LAST_CONSTANT),
+        };
+        self.b.leave_if(fails, otherwise);
     }
 
     /// Carries on if the value is of the type, and gives it boxed.

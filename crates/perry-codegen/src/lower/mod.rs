@@ -324,7 +324,9 @@ impl<'a> Lowerer<'a> {
             return self.call_runtime_with(call, &node.operands, cache);
         }
         // The slow path stays warm where real programs often take it.
-        let slow = if operators::is_usually_numeric(call) { self.b.cold_block() } else { self.b.block() };
+        let is_rare = operators::is_usually_numeric(call)
+            || matches!(call, RuntimeCall::StringFromCodeUnit | RuntimeCall::FindAtom);
+        let slow = if is_rare { self.b.cold_block() } else { self.b.block() };
         let done = self.b.join(machine_type(call_type(call)));
         match operators::has_fast_path(call) {
             true => self.operator_fast_path(call, &node.operands, done, slow),

@@ -2,6 +2,8 @@
 
 use super::Lowerer;
 use perry_abi::RuntimeCall as Call;
+use perry_abi::cell::layout;
+use perry_abi::string::form;
 use perry_abi::value::{self, NOT_CELL_MASK};
 use perry_lir::{BinaryOp, Block, Condition, Value};
 use perry_mir::{self as mir, Constant, Heat, IntOp, Representation, Type};
@@ -19,7 +21,7 @@ pub fn has_fast_path(call: Call) -> bool {
     is_usually_numeric(call)
         || bitwise_op(call).is_some()
         || matches!(call, Call::Add | Call::Remainder | Call::ToNumber | Call::ToString | Call::ToPropertyKey)
-        || matches!(call, Call::ToObject | Call::ToReceiver | Call::StringFromCodeUnit)
+        || matches!(call, Call::ToObject | Call::ToReceiver | Call::StringFromCodeUnit | Call::FindAtom)
 }
 
 fn bitwise_op(call: Call) -> Option<IntOp> {
@@ -46,6 +48,13 @@ impl Lowerer<'_> {
         };
         let result = if let Some(ty) = unchanged {
             self.require_type(operands[0], ty, slow)
+        } else if call == Call::FindAtom {
+            // Of all layouts, only those of atoms are in this range.
+            let (cell, atoms) = (self.require_cell(operands[0], slow), u64::from(layout::FIRST_STRING | form::ATOM));
+            let layout = self.layout_of(cell);
+            let is_atom = self.b.within(layout, atoms, atoms | u64::from(form::WIDE));
+            self.b.require(is_atom, slow);
+            cell
         } else if call == Call::StringFromCodeUnit {
             let unit = self.int(operands[0]);
             self.character(unit, slow)

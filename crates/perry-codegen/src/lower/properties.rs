@@ -4,7 +4,9 @@
 use super::Lowerer;
 use super::builder::{at, indexed};
 use perry_abi::RuntimeCall as Call;
-use perry_abi::cell::{WORD, array, layout, shape, vector};
+use perry_abi::calls::coroutine::{ResumeMode, Suspension};
+use perry_abi::cell::generator::{self, State};
+use perry_abi::cell::{Header, Tag, WORD, array, function, layout, shape, vector};
 use perry_abi::isolate::InlineCache;
 use perry_abi::value;
 use perry_lir::{Address, BinaryOp, Block, Condition, Memory, Region, Type, Value};
@@ -12,7 +14,7 @@ use perry_mir::{self as mir, Constant, Place};
 
 pub fn has_fast_path(call: Call) -> bool {
     matches!(call, Call::GetNamed | Call::SetNamed | Call::SetNamedSloppy | Call::DefineNamed | Call::GetGlobal)
-        || matches!(call, Call::GetKeyed | Call::SetKeyed | Call::SetKeyedSloppy | Call::IteratorStep)
+        || matches!(call, Call::GetKeyed | Call::SetKeyed | Call::SetKeyedSloppy | Call::HasKeyed | Call::IteratorStep)
 }
 
 impl Lowerer<'_> {
@@ -33,10 +35,15 @@ impl Lowerer<'_> {
             }
             Call::GetKeyed => self.dense_element(operands[0], operands[1], slow).1,
             Call::IteratorStep => {
-                let next = self.tagged(operands[1]);
+                let (next, not_by_index) = (self.tagged(operands[1]), self.b.block());
                 let by_index = self.b.equals(next, value::EMPTY);
-                self.b.require(by_index, slow);
+                self.b.require(by_index, not_by_index);
+                self.in_block(not_by_index, |this| this.step_generator(operands[0], next, done, slow));
                 self.dense_element(operands[0], operands[2], slow).1
+            }
+            Call::HasKeyed => {
+                self.dense_element(operands[0], operands[1], slow);
+                self.b.constant(Type::Bool, 1)
             }
             Call::SetKeyed | Call::SetKeyedSloppy => {
                 let boxed = self.tagged(operands[2]);
@@ -51,6 +58,43 @@ impl Lowerer<'_> {
             }
         };
         self.b.jump(done, &[result]);
+    }
+
+    /// Calls a generator's body, if that is what the iterator is and it is waiting to go on.
+    fn step_generator(&mut self, iterator: mir::Value, next: Value, done: Block, slow: Block) {
+        let is_original = self.b.equals(next, value::TRUE);
+        self.b.require(is_original, slow);
+        let iterator = self.tagged(iterator);
+        let tag = self.b.load_narrow(Type::I32, Memory::U8, at(iterator, Header::TAG), Region::ANY);
+        let is_generator = self.b.equals(tag, Tag::Generator as u64);
+        self.b.require(is_generator, slow);
+        let state = self.b.load(Type::I64, at(iterator, generator::STATE), Region::ANY);
+        let is_waiting = self.b.compare_with(Condition::UnsignedLessOrEqual, state, State::Suspended as u64);
+        self.b.require(is_waiting, slow);
+        let running = self.b.word(State::Running as u64);
+        self.b.store(at(iterator, generator::STATE), Region::ANY, running);
+
+        let body = self.b.load(Type::Tagged, at(iterator, generator::BODY), Region::ANY);
+        let [undefined, mode] =
+            [value::UNDEFINED, value::box_int(ResumeMode::Next as i32)].map(|bits| self.b.word(bits));
+        let entry = self.entry_of(body);
+        let status = self.enter(entry, &[body, undefined, mode, undefined], undefined);
+        let (other, threw) = (self.b.block(), self.b.equals(status, value::EXCEPTION));
+        self.b.leave_if(threw, other);
+        let body = self.b.load(Type::Tagged, at(iterator, generator::BODY), Region::ANY);
+        let frame = self.b.load(Type::Tagged, at(body, function::ENVIRONMENT), Region::ANY);
+        let point = self.b.load(Type::I64, at(frame, vector::SLOTS), Region::ANY);
+        let suspension = self.b.binary_with(BinaryOp::And, point, 3);
+        let yielded = self.b.equals(suspension, Suspension::Yield as u64);
+        self.b.require(yielded, other);
+        let suspended = self.b.word(State::Suspended as u64);
+        self.b.store(at(iterator, generator::STATE), Region::ANY, suspended);
+        self.b.jump(done, &[status]);
+
+        self.b.current = other;
+        let value = self.call_runtime(Call::FinishStep, &[iterator, status]);
+        self.check_status(value);
+        self.b.jump(done, &[value]);
     }
 
     fn require_present(&mut self, boxed: Value, otherwise: Block) -> Value {

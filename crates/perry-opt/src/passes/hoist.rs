@@ -4,7 +4,7 @@ use super::memory::{Changes, State, is_repeatable};
 use crate::World;
 use perry_abi::Effects;
 use perry_mir::cfg::{Cfg, Loop, Loops};
-use perry_mir::{Block, Body, ExitId, Op, Terminator, Test, Value};
+use perry_mir::{Block, Body, ExitId, Op, Place, Terminator, Test, Value};
 use rustc_hash::FxHashSet;
 
 pub fn hoist_invariants(world: &World, body: &mut Body) {
@@ -45,12 +45,16 @@ fn hoist_from(
         .filter_map(|node| matches!(node.op, Op::CheckInitialized(_)).then(|| node.operands[0]))
         .collect();
     for &block in &found.blocks {
-        let is_certain = on_every_turn(block);
+        let (is_certain, is_cold) = (on_every_turn(block), body.blocks[block].cold);
         let mut insts = std::mem::take(&mut body.blocks[block].insts);
         insts.retain(|&inst| {
             let node = &body.nodes[inst];
-            // A fuse is nearly always intact, so testing one that the loop might not reach costs nothing.
-            let moves = (is_certain || matches!(node.op, Op::Guard(Test::Intact(_))))
+            // A fuse is nearly always intact, and where an array keeps its elements is always wanted sooner or later.
+            let is_harmless = match node.op {
+                Op::Load(field) => !is_cold && !matches!(field.place, Place::Property(_)),
+                ref op => matches!(op, Op::Guard(Test::Intact(_))),
+            };
+            let moves = (is_certain || is_harmless)
                 && can_run_early(body, inst)
                 && !throws_on.contains(&inst)
                 && !node.operands.iter().any(|operand| varying.contains(operand))

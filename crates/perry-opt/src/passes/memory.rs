@@ -68,7 +68,9 @@ impl Changes {
 /// Whether the result is a function of the operands and of the one state that it reads, with no effect but an exit.
 pub fn is_repeatable(op: &Op) -> bool {
     match op {
-        Op::Runtime(Call::StrictEqual | Call::StringFromCodeUnit | Call::TypeOf) | Op::CodeUnit => true,
+        Op::Runtime(Call::StrictEqual | Call::FindAtom | Call::StringFromCodeUnit | Call::TypeOf) | Op::CodeUnit => {
+            true
+        }
         Op::Runtime(_) => op.effects() == Effects::NONE,
         Op::Checkpoint | Op::Refine(_) | Op::Reentered(_) => false,
         _ => op.effects() == Effects::NONE || op.reads().is_some(),

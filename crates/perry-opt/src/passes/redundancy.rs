@@ -140,6 +140,9 @@ impl Eliminator<'_> {
                     return false;
                 }
                 (Some((true, earlier)), _) if self.replacements.replace(body, inst, earlier) => return false,
+                (None, Op::Guard(_)) if self.absorb(body, inst, test) => {
+                    return !self.replacements.replace(body, inst, node.operands[0]);
+                }
                 (None, Op::Guard(_)) => {
                     if let Some(earlier) = self.strengthen(body, origin, test) {
                         return !self.replacements.replace(body, inst, earlier);
@@ -208,6 +211,26 @@ impl Eliminator<'_> {
         {
             self.note(origin, Test::Layout(layout, layout), value);
         }
+    }
+
+    /// Has the guard that made a guard's operand do its work too, if that one only rules out less, as a test for a hole does.
+    fn absorb(&mut self, body: &mut Body, inst: Value, test: Test) -> bool {
+        let (earlier, ty) = (body.nodes[inst].operands[0], body.ty(inst));
+        let (origin, headers) = (body.origin_of(earlier), self.version_in(&self.versions, State::Place(Place::Header)));
+        let is_near =
+            |passed: &Passed| passed.value == earlier && passed.block == self.block && passed.headers == headers;
+        let is_weaker = matches!(body.nodes[earlier].op, Op::Guard(Test::Type(_)))
+            && body.ty(earlier).representation() == Representation::Tagged;
+        let absorbs = is_weaker
+            && ty.is(body.ty(earlier))
+            && matches!(test, Test::Type(_) | Test::Layout(..) | Test::Shape(..))
+            && test.implied_type().is(body.ty(earlier))
+            && self.passed.get(&origin).is_some_and(|passed| passed.iter().rev().take(MAX_CANDIDATES).any(is_near));
+        if absorbs {
+            (body.nodes[earlier].op, body.nodes[earlier].ty) = (Op::Guard(test), ty);
+            self.note(origin, test, earlier);
+        }
+        absorbs
     }
 
     /// Makes an earlier guard on the same object test a narrower range, so that one compare serves all its fields.

@@ -139,7 +139,7 @@ impl Solver<'_> {
             ("Number", "MAX_SAFE_INTEGER" | "MIN_SAFE_INTEGER") => kind::WIDE,
             ("Math" | "Number", _) if is_constant => kind::FRACTION,
             (_, "length" | "size" | "byteLength" | "byteOffset" | "lastIndex" | "index" | "BYTES_PER_ELEMENT") => {
-                kind::INT32
+                return Guess::count();
             }
             ("Array.prototype", "input")
             | ("Error.prototype", "message" | "stack" | "name")
@@ -253,22 +253,27 @@ impl Solver<'_> {
             }),
             _ => None,
         };
-        modelled.or_else(|| primitive_result(owner, name).map(Guess::of)).unwrap_or_else(|| {
-            self.escape_quietly(this);
-            self.call_lost(invocation)
-        })
+        modelled
+            .or_else(|| {
+                primitive_result(owner, name).map(|kinds| {
+                    if owner == "String.prototype" && kinds == kind::INT32 { Guess::count() } else { Guess::of(kinds) }
+                })
+            })
+            .unwrap_or_else(|| {
+                self.escape_quietly(this);
+                self.call_lost(invocation)
+            })
     }
 
     fn global_function(&mut self, name: &str, invocation: &Invocation) -> Option<Guess> {
         let (arguments, first) = (&invocation.arguments, invocation.arguments.get(0));
         let object = match name {
             "Number" if first.is_only(kind::NUMBER | kind::BOOLEAN) => return Some(first.converted()),
-            // Text usually holds a count, so this is weak only in that it may not.
-            "Number" => return Some(Guess::of(first.kinds & kind::FRACTION | kind::WIDE | kind::UNKNOWN)),
+            "Number" => return Some(Guess::of(first.kinds & kind::FRACTION | kind::VAGUE)),
             "Symbol" => Object::Name(self.function(), self.site.1),
             "Array" => {
                 let array = self.array_of(&if arguments.listed.len() == 1 {
-                    first.without(kind::NUMBER | kind::UNKNOWN)
+                    first.without(kind::NUMBER | kind::VAGUE | kind::UNKNOWN)
                 } else {
                     arguments.all()
                 });
@@ -462,7 +467,14 @@ fn math_function(name: &str, arguments: &Arguments) -> Option<Guess> {
     let operands = arguments.all();
     match name {
         "floor" | "ceil" | "round" | "trunc" => Some(operands.rounded()),
-        "abs" | "min" | "max" => Some(operands.converted()),
+        "abs" | "min" | "max" => {
+            let converted = operands.converted();
+            Some(if converted.has(kind::VAGUE) {
+                converted.without(kind::VAGUE).with(kind::FRACTION)
+            } else {
+                converted
+            })
+        }
         _ => None,
     }
 }

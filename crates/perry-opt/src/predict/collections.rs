@@ -4,7 +4,6 @@ use super::calls::{Arguments, Invocation};
 use super::solver::Solver;
 use super::{Guess, Name, Object, ObjectId, Slot, kind};
 use perry_abi::RuntimeCall as Call;
-use perry_abi::cell::ElementType;
 use perry_mir::{Constant, Node, Op, Value};
 
 /// An array literal of at most this many elements has a guess for each.
@@ -44,7 +43,7 @@ impl Solver<'_> {
                 array
             }
             Call::EnumerateKeys => self.array_of(&Guess::of(kind::STRING)),
-            Call::LengthOf => Guess::of(kind::INT32),
+            Call::LengthOf => Guess::count(),
             Call::IteratorOpen => self.open_iterator(&operands[0]),
             Call::IteratorMethod | Call::IteratorClose => Guess::default(),
             Call::IteratorStep => {
@@ -116,12 +115,7 @@ impl Solver<'_> {
 
     pub fn element(&mut self, array: ObjectId, index: Option<u32>) -> Guess {
         match (self.object(array), index) {
-            (Object::Typed(element), _) => Guess::of(match element {
-                ElementType::Float16 | ElementType::Float32 | ElementType::Float64 => kind::FRACTION,
-                ElementType::BigInt64 | ElementType::BigUint64 => kind::BIGINT,
-                ElementType::Uint32 => kind::WIDE,
-                _ => kind::INT32,
-            }),
+            (Object::Typed(element), _) => Guess::element_of(element),
             (Object::Array(..), Some(index)) => {
                 self.read(array, Slot::Index(index)).or(&self.read(array, Slot::Changed))
             }
@@ -200,7 +194,7 @@ impl Solver<'_> {
     /// A method of arrays or, if `typed`, of typed arrays.
     pub fn array_method(&mut self, name: &str, typed: bool, this: &Guess, arguments: &Arguments) -> Option<Guess> {
         let elements = self.elements(this, None);
-        let index = Guess::of(kind::INT32);
+        let index = Guess::count();
         Some(match name {
             "push" | "unshift" => {
                 self.store_elements(this, &arguments.all());

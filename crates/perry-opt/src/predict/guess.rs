@@ -2,7 +2,8 @@
 
 use super::ObjectId;
 use perry_abi::RuntimeCall as Call;
-use perry_mir::{Constant, Type};
+use perry_abi::cell::ElementType;
+use perry_mir::{Constant, Representation, Type};
 use smallvec::SmallVec;
 
 /// A set of primitive kinds.
@@ -22,6 +23,9 @@ pub mod kind {
     /// It may come from somewhere that the analysis does not follow.
     pub const UNKNOWN: u16 = 1 << 10;
 
+    /// A number that may or may not be whole, which is best left boxed as it comes.
+    pub const VAGUE: u16 = 1 << 11;
+
     pub const NULLISH: u16 = UNDEFINED | NULL;
     pub const INT: u16 = INT32 | WIDE;
     pub const NUMBER: u16 = INT | HUGE | FRACTION;
@@ -39,6 +43,8 @@ pub struct Guess {
     pub kinds: u16,
     /// For a whole number, the longest chain of multiplications behind it.
     products: u8,
+    /// For an int32, a bound on its size.
+    size: u32,
     /// Sorted.
     pub objects: SmallVec<[ObjectId; 4]>,
 }
@@ -52,7 +58,29 @@ pub enum Numeric {
 
 impl Guess {
     pub fn of(kinds: u16) -> Self {
-        Self { kinds, ..Self::default() }
+        Self { kinds, size: if kinds & kind::INT32 != 0 { u32::MAX } else { 0 }, ..Self::default() }
+    }
+
+    /// An integer of at most this size.
+    pub fn int(size: u64) -> Self {
+        match i32::try_from(size) {
+            Ok(size) => Self { kinds: kind::INT32, size: size as u32, ..Self::default() },
+            Err(_) => Self::of(kind::WIDE),
+        }
+    }
+
+    pub fn element_of(element: ElementType) -> Self {
+        match element {
+            ElementType::Float16 | ElementType::Float32 | ElementType::Float64 => Self::of(kind::FRACTION),
+            ElementType::BigInt64 | ElementType::BigUint64 => Self::of(kind::BIGINT),
+            ElementType::Int32 => Self::of(kind::INT32),
+            _ => Self::int(1 << (8 * element.bytes())),
+        }
+    }
+
+    /// A length or an index, which in practice leaves room for some arithmetic.
+    pub fn count() -> Self {
+        Self::int(1 << 27)
     }
 
     pub fn unknown() -> Self {
@@ -69,8 +97,7 @@ impl Guess {
             Constant::Undefined => kind::UNDEFINED,
             Constant::Null => kind::NULL,
             Constant::Bool(_) => kind::BOOLEAN,
-            Constant::Int(int) if i32::try_from(int).is_ok() => kind::INT32,
-            Constant::Int(_) => kind::WIDE,
+            Constant::Int(int) => return Self::int(int.unsigned_abs()),
             Constant::Double(bits) if f64::from_bits(bits).fract() == 0.0 && bits << 1 != 0 => kind::HUGE,
             Constant::Double(_) => kind::FRACTION,
             Constant::String(_) => kind::STRING,
@@ -111,12 +138,17 @@ impl Guess {
 
     /// The type to hold a variable in, if an unboxed one suits it.
     pub fn unboxed_type(&self) -> Option<Type> {
-        let types = [(kind::INT, Type::INT), (kind::NUMBER, Type::NUMBER), (kind::BOOLEAN, Type::BOOLEAN)];
+        let types = [
+            (kind::INT32, Type::INT32),
+            (kind::INT, Type::INT),
+            (kind::NUMBER, Type::NUMBER),
+            (kind::BOOLEAN, Type::BOOLEAN),
+        ];
         types.into_iter().find(|&(kinds, _)| self.is_only(kinds)).map(|(_, ty)| ty)
     }
 
     pub fn with(mut self, kinds: u16) -> Self {
-        self.kinds |= kinds;
+        self.join(&Self::of(kinds));
         self
     }
 
@@ -132,7 +164,8 @@ impl Guess {
 
     /// Says whether that added anything.
     pub fn join(&mut self, other: &Self) -> bool {
-        let before = (self.kinds, self.products, self.objects.len());
+        let before = (self.kinds, self.products, self.size, self.objects.len());
+        self.size = self.size.max(other.size);
         self.kinds |= other.kinds;
         self.products = self.products.max(other.products);
         for &object in &other.objects {
@@ -142,7 +175,16 @@ impl Guess {
                 Err(index) => self.objects.insert(index, object),
             }
         }
-        before != (self.kinds, self.products, self.objects.len())
+        before != (self.kinds, self.products, self.size, self.objects.len())
+    }
+
+    /// The same, for a place that a loop may feed. A size that keeps growing grows in leaps, so that it soon settles.
+    pub fn widen(&mut self, other: &Self) -> bool {
+        let grows = self.has(kind::INT32) && other.size > self.size;
+        if grows {
+            self.size = other.size.saturating_mul(32);
+        }
+        self.join(other) || grows
     }
 
     /// The objects of `other` that a join had no room for.
@@ -168,12 +210,19 @@ impl Guess {
         ];
         let allowed = KINDS.iter().filter(|(part, _)| ty.may_be(*part)).fold(0, |all, (_, kinds)| all | kinds);
         let may_be_object = ty.may_be(Type::OBJECT | Type::INTERNAL);
+        if self.has(kind::VAGUE) && ty.may_be(Type::NUMBER) && ty.representation() == Representation::Tagged {
+            let rest = self.without(kind::VAGUE);
+            return if rest.is_empty() { rest } else { rest.within(ty) }.with(kind::VAGUE);
+        }
         let settled = ty.is(Type::NUMBER) || !may_be_object && allowed.is_power_of_two();
         if !may_be_object {
             self.objects.clear();
         }
         self.kinds = match self.kinds & allowed {
-            known if settled && (known == 0 || self.is_weak()) => allowed,
+            known if settled && (known == 0 || self.has(kind::UNKNOWN | kind::VAGUE)) => {
+                self.size = u32::MAX;
+                allowed
+            }
             known if settled => known,
             known => known | self.kinds & kind::UNKNOWN,
         };
@@ -183,6 +232,8 @@ impl Guess {
     /// What it is likely to be, given what its annotation claims.
     pub fn hinted(self, claim: Type) -> Self {
         match self.is_weak() && !claim.may_be(Type::OBJECT) && !self.has(kind::NULLISH) {
+            // A claim says nothing of whether a number is whole.
+            true if claim.is(Type::NUMBER) => self.without(!kind::NUMBER).converted().with(kind::VAGUE),
             true => self.within(claim),
             false => self,
         }
@@ -194,7 +245,12 @@ impl Guess {
         match usual.is_only(kind::NULLISH) {
             true => self,
             false => Self {
-                kinds: if usual.has(kind::NUMBER) { self.kinds & (kind::NUMBER | kind::UNKNOWN) } else { 0 },
+                kinds: if usual.has(kind::NUMBER) {
+                    self.kinds & (kind::NUMBER | kind::VAGUE | kind::UNKNOWN)
+                } else {
+                    0
+                },
+                size: self.size,
                 products: self.products,
                 ..Self::default()
             },
@@ -203,21 +259,21 @@ impl Guess {
 
     /// After ToNumeric.
     pub fn converted(&self) -> Self {
-        let mut kinds = self.kinds & (kind::NUMBER | kind::BIGINT | kind::UNKNOWN);
+        let mut kinds = self.kinds & (kind::NUMBER | kind::BIGINT | kind::VAGUE);
         if self.has(kind::BOOLEAN) || self.is_only(kind::NULL) {
             kinds |= kind::INT32;
         }
-        if self.has(kind::STRING) || !self.objects.is_empty() {
-            kinds |= kind::UNKNOWN;
+        if self.has(kind::STRING | kind::UNKNOWN) || !self.objects.is_empty() && kinds == 0 {
+            kinds |= kind::VAGUE;
         }
-        Self { kinds, products: self.products, ..Self::default() }
+        Self { kinds, products: self.products, size: self.size.max(1), ..Self::default() }
     }
 
     /// After rounding to a whole number.
     pub fn rounded(&self) -> Self {
         let converted = self.converted().without(kind::BIGINT);
-        let widened = if converted.has(kind::FRACTION | kind::UNKNOWN) { kind::WIDE } else { 0 };
-        converted.without(kind::FRACTION | kind::UNKNOWN).with(widened)
+        let widened = if converted.has(kind::FRACTION | kind::VAGUE) { kind::WIDE } else { 0 };
+        converted.without(kind::FRACTION | kind::VAGUE).with(widened)
     }
 
     /// The result of an arithmetic or bitwise operator. `factor` is the size of an operand that is a constant.
@@ -241,36 +297,49 @@ impl Guess {
     }
 
     fn arithmetic(call: Call, left: &Self, right: &Self, factor: Option<f64>) -> Self {
-        let both = |kinds: u16| left.has(kinds | kind::UNKNOWN) && right.has(kinds | kind::UNKNOWN);
-        let either = (left.kinds | right.kinds) & if both(kind::NUMBER) { u16::MAX } else { !kind::NUMBER };
+        let both = |kinds: u16| left.has(kinds | kind::VAGUE) && right.has(kinds | kind::VAGUE);
+        let either = left.kinds | right.kinds;
         let big = if both(kind::BIGINT) { either & kind::BIGINT } else { 0 };
         if !both(kind::NUMBER) {
             return Self::of(big);
         }
-        let mut products = left.products.max(right.products);
-        let inexact = either & (kind::HUGE | kind::FRACTION | kind::UNKNOWN);
-        let kinds = match call {
-            Call::BitAnd if factor.is_some_and(|mask| mask > f64::from(i32::MAX)) => kind::INT32,
-            Call::BitAnd | Call::BitOr | Call::BitXor | Call::BitNot | Call::ShiftLeft | Call::ShiftRight => {
-                kind::INT32
-            }
-            Call::ShiftRightUnsigned => kind::WIDE,
-            Call::Divide => kind::FRACTION,
-            Call::Exponentiate => kind::FRACTION,
-            Call::Remainder => {
-                products = 0;
-                either & (kind::FRACTION | kind::UNKNOWN) | right.kinds & kind::NUMBER | kind::INT32
-            }
-            Call::Multiply => {
-                products = (products + 1).min(MAX_PRODUCTS + 1);
-                let huge = products > MAX_PRODUCTS || factor.is_some_and(|factor| factor.abs() >= LARGE_FACTOR);
-                inexact | if huge { kind::HUGE } else { kind::WIDE }
-            }
-            _ => inexact | kind::WIDE,
+        let size = |operand: &Self| {
+            if operand.has(!(kind::INT32 | kind::BIGINT)) { u64::from(u32::MAX) } else { operand.size.into() }
         };
-        let bounded = kinds == kind::INT32 || call == Call::ShiftRightUnsigned;
+        let mask = factor.filter(|mask| (0.0..=f64::from(i32::MAX)).contains(mask));
+        let products = left.products.max(right.products);
+        let mut result = match call {
+            Call::BitAnd => mask.map_or(Self::of(kind::INT32), |mask| Self::int(mask as u64)),
+            Call::BitOr | Call::BitXor | Call::BitNot | Call::ShiftLeft => Self::of(kind::INT32),
+            Call::ShiftRight => Self::int(size(left).min(i32::MAX as u64)),
+            Call::ShiftRightUnsigned => Self::of(kind::WIDE),
+            Call::Divide | Call::Exponentiate => Self::of(kind::FRACTION),
+            Call::Remainder => {
+                let whole = if right.has(kind::WIDE | kind::HUGE) {
+                    Self::of(kind::WIDE)
+                } else {
+                    Self::int(size(right).min(i32::MAX as u64))
+                };
+                whole.with(either & (kind::FRACTION | kind::VAGUE) | right.kinds & kind::HUGE)
+            }
+            _ => {
+                let is_product = call == Call::Multiply;
+                let whole = Self::int(if is_product {
+                    size(left).max(1) * size(right).max(1)
+                } else {
+                    size(left) + size(right)
+                });
+                let products =
+                    if whole.has(kind::WIDE) { (products + u8::from(is_product)).min(MAX_PRODUCTS + 1) } else { 0 };
+                let is_large = whole.has(kind::WIDE) && factor.is_some_and(|factor| factor.abs() >= LARGE_FACTOR);
+                let huge = if products > MAX_PRODUCTS || is_product && is_large { kind::HUGE } else { 0 };
+                Self { products, ..whole }.with(either & (kind::HUGE | kind::FRACTION | kind::VAGUE) | huge)
+            }
+        };
         // With a fraction on one side, whatever is on the other becomes a double too.
-        let settled = if kinds & kind::FRACTION != 0 && call != Call::Add { kinds & !kind::UNKNOWN } else { kinds };
-        Self { kinds: settled | big, products: if bounded { 0 } else { products }, ..Self::default() }
+        if result.has(kind::FRACTION) {
+            result.kinds &= !kind::VAGUE;
+        }
+        result.with(big)
     }
 }

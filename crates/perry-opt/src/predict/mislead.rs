@@ -28,7 +28,7 @@ fn distort(guess: &mut Guess, roll: u64) {
     let kinds = [kind::INT32, kind::WIDE, kind::FRACTION, kind::STRING, kind::BOOLEAN];
     match roll % 16 {
         0 => *guess = Guess::of(kinds[(roll >> 8) as usize % kinds.len()]),
-        1 | 2 if guess.has(kind::NUMBER | kind::UNKNOWN) => *guess = Guess::of(kind::INT32),
+        1 | 2 if guess.has(kind::NUMBER | kind::VAGUE | kind::UNKNOWN) => *guess = Guess::of(kind::INT32),
         3 | 4 if !guess.objects.is_empty() => {
             *guess = Guess::object(guess.objects[(roll >> 8) as usize % guess.objects.len()])
         }

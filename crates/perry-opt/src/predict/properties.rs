@@ -219,10 +219,11 @@ impl Solver<'_> {
     }
 
     /// Where a receiver may be an array and a key a number, the two go together, whatever else each may be.
-    fn is_indexing(&self, receiver: &Guess, key: &Guess) -> bool {
+    fn is_indexing(&mut self, receiver: &Guess, key: &Guess) -> bool {
         let is_array =
             |&object: &ObjectId| matches!(self.found.heap.object(object), Object::Array(..) | Object::Typed(_));
-        key.is_empty() || key.has(kind::NUMBER) && receiver.objects.iter().any(is_array)
+        let has_array = receiver.objects.iter().any(is_array);
+        key.is_empty() || key.has(kind::NUMBER | kind::VAGUE) && (has_array || self.must_wait())
     }
 
     pub fn own_values(&mut self, object: ObjectId) -> Guess {

@@ -28,6 +28,9 @@ pub struct Solver<'a> {
     /// The results of the functions that lost code calls.
     pub lost_results: FxHashSet<CellId>,
     escaping: Vec<ObjectId>,
+    /// Instructions that wait until everything else has settled, and those that have waited.
+    waiting: Vec<Site>,
+    has_waited: FxHashMap<Site, bool>,
     queue: VecDeque<Site>,
     queued: FxHashSet<Site>,
     steps_left: usize,
@@ -50,6 +53,8 @@ impl<'a> Solver<'a> {
             called: FxHashSet::default(),
             lost_results: FxHashSet::default(),
             escaping: Vec::new(),
+            waiting: Vec::new(),
+            has_waited: FxHashMap::default(),
             queue: VecDeque::new(),
             queued: FxHashSet::default(),
             steps_left: (size + PRIVATE_INSTRUCTIONS) * STEPS_PER_INSTRUCTION,
@@ -61,6 +66,13 @@ impl<'a> Solver<'a> {
         self.call_from_outside(main);
         loop {
             self.drain();
+            if !self.waiting.is_empty() && !self.found.unfinished {
+                for site in std::mem::take(&mut self.waiting) {
+                    self.has_waited.insert(site, true);
+                    self.enqueue(site);
+                }
+                continue;
+            }
             let uncalled = self.uncalled_but_reachable();
             if uncalled.is_empty() || self.found.unfinished {
                 return self.found;
@@ -102,6 +114,15 @@ impl<'a> Solver<'a> {
         });
         let escaped = heap.objects().map(|(id, _)| id).filter(|&id| heap.traits[id].escaped);
         held.chain(escaped).filter(|&id| heap.function_of(id).is_some() && !self.called.contains(&id)).collect()
+    }
+
+    /// Whether the running instruction should do nothing for now, and run again once the rest has settled. A guess
+    /// cannot be taken back, so one that rests on what an operand is *not* is best made late.
+    pub fn must_wait(&mut self) -> bool {
+        !*self.has_waited.entry(self.site).or_insert_with(|| {
+            self.waiting.push(self.site);
+            false
+        })
     }
 
     pub fn name(&self, text: &str) -> Option<Name> {
@@ -159,11 +180,13 @@ impl<'a> Solver<'a> {
 
     pub fn grow_value(&mut self, (context, value): Site, addition: &Guess) {
         let Context { function, values, result, .. } = &mut self.found.contexts[context];
-        let changed = values[value].join(addition);
+        let is_merge = self.program.functions[*function].body.nodes[value].op == perry_mir::Op::Parameter;
+        let changed = if is_merge { values[value].widen(addition) } else { values[value].join(addition) };
         let dropped = values[value].dropped_from(addition);
         let (facts, result) = (&self.facts.functions[*function], *result);
         dropped.into_iter().for_each(|object| self.escape_object(object));
         if changed {
+            let addition = &self.found.contexts[context].values[value].clone();
             facts.users[value].iter().for_each(|&user| self.enqueue((context, user)));
             if facts.usage[value].returned {
                 self.grow_cell(result, addition);
@@ -173,7 +196,7 @@ impl<'a> Solver<'a> {
 
     fn grow_cell(&mut self, id: CellId, addition: &Guess) -> bool {
         let cell = &mut self.found.heap.cells[id];
-        let changed = cell.guess.join(addition) | !std::mem::replace(&mut cell.written, true);
+        let changed = cell.guess.widen(addition) | !std::mem::replace(&mut cell.written, true);
         cell.guess.dropped_from(addition).into_iter().for_each(|object| self.escape_object(object));
         if changed {
             self.wake_readers(id);

@@ -103,7 +103,7 @@ impl<'a> Solver<'a> {
 
     fn transfer_runtime(&mut self, call: Call, node: &Node, operands: &[Guess]) -> Guess {
         let constant = |index: usize| node.operands.get(index).and_then(|&operand| self.body().as_constant(operand));
-        let one = Guess::of(kind::INT32);
+        let one = Guess::int(1);
         match call {
             Call::Add
             | Call::Subtract

@@ -3,7 +3,10 @@
 use super::{Outcomes, Specializer};
 use crate::predict::{Guess, Numeric, kind};
 use perry_abi::RuntimeCall as Call;
+use perry_abi::string::MAX_MATCHED_LENGTH;
 use perry_mir::{Comparison, Constant, DoubleOp, IntChecks, IntOp, Node, Op, Representation, Type, Value};
+
+const MIN_ATOM_CASES: usize = 3;
 
 impl Specializer<'_> {
     pub(super) fn numeric(&self, value: Value) -> Option<Numeric> {
@@ -12,6 +15,10 @@ impl Specializer<'_> {
             Representation::Double => self.guess(value).numeric().or(Some(Numeric::Double)),
             _ => self.guess(value).numeric(),
         }
+    }
+
+    fn is_some_number(&self, value: Value) -> bool {
+        self.guess(value).is_mostly(kind::NUMBER | kind::VAGUE)
     }
 
     pub(super) fn as_int(&mut self, value: Value) -> Value {
@@ -132,7 +139,12 @@ impl Specializer<'_> {
     }
 
     pub(super) fn arithmetic(&mut self, call: Call, left: Value, right: Value) -> Option<Value> {
-        let operands = self.numeric(left)?.max(self.numeric(right)?);
+        // Beside a double, a number that may be whole gains nothing from being so.
+        let is_double =
+            call == Call::Divide || [left, right].iter().any(|&operand| self.numeric(operand) == Some(Numeric::Double));
+        let numeric =
+            |operand| self.numeric(operand).or((is_double && self.is_some_number(operand)).then_some(Numeric::Double));
+        let operands = numeric(left)?.max(numeric(right)?);
         let constants = [left, right].map(|operand| self.body.as_constant(operand).and_then(Constant::as_number));
         let [left_guess, right_guess] = [left, right].map(|operand| self.guess(operand).without(kind::NULLISH));
         let guess = Guess::operate(call, &left_guess, &right_guess, constants[0].or(constants[1]));
@@ -170,7 +182,8 @@ impl Specializer<'_> {
     pub(super) fn bitwise(&mut self, op: IntOp, left: Value, right: Value) -> Option<Value> {
         // These operators are the usual way to turn a missing value into 0.
         let is_number = |this: &Self, value| {
-            this.numeric(value).is_some() && !(op == IntOp::Or && this.guess(value).has(kind::NULLISH))
+            (this.numeric(value).is_some() || this.is_some_number(value))
+                && !(op == IntOp::Or && this.guess(value).has(kind::NULLISH))
         };
         (is_number(self, left) && is_number(self, right)).then(|| {
             let operands = [self.as_bits(left), self.as_bits(right)];
@@ -182,6 +195,9 @@ impl Specializer<'_> {
     fn order(&mut self, comparison: Comparison, left: Value, right: Value) -> Option<Value> {
         if let (Some(a), Some(b)) = (self.numeric(left), self.numeric(right)) {
             return Some(self.compare_numbers(comparison, [(left, a), (right, b)]));
+        }
+        if self.is_some_number(left) && self.is_some_number(right) {
+            return Some(self.compare_numbers(comparison, [(left, Numeric::Double), (right, Numeric::Double)]));
         }
         if !self.guess(left).is_mostly(kind::STRING) || !self.guess(right).is_mostly(kind::STRING) {
             return None;
@@ -218,6 +234,11 @@ impl Specializer<'_> {
             let operands = [(left, self.numeric(left)?), (right, self.numeric(right)?)];
             return Some(self.compare_numbers(Comparison::Equal, operands));
         }
+        if let Some(same) =
+            self.match_atom(left, right).or_else(|| self.match_atom(right, left)).filter(|_| call == Call::StrictEqual)
+        {
+            return Some(same);
+        }
         if guesses.iter().all(|guess| guess.is_only(kind::STRING)) {
             let strings = [left, right].map(|operand| self.guard_type(operand, Type::STRING));
             return Some(self.emit_folded(Op::Runtime(Call::StrictEqual), &strings));
@@ -230,10 +251,28 @@ impl Specializer<'_> {
         })
     }
 
+    /// A string that is compared with several constants, as in a `switch`, is looked up once, and then compared by address.
+    fn match_atom(&mut self, value: Value, constant: Value) -> Option<Value> {
+        let Constant::String(text) = self.body.as_constant(constant)? else { return None };
+        let (frame, length) = (self.frame(), self.world.program.strings.units(text).len());
+        let operands = &frame.generic.nodes[frame.inst()?].operands;
+        let subject = operands.iter().find(|&&operand| frame.generic.as_constant(operand).is_none())?;
+        let is_match = |user: &&Value| frame.generic.nodes[**user].op == Op::Runtime(Call::StrictEqual);
+        let is_switched = frame.facts.users[*subject].iter().filter(is_match).count() >= MIN_ATOM_CASES;
+        (is_switched && length <= MAX_MATCHED_LENGTH && self.guess(value).has(kind::STRING)).then(|| {
+            let value =
+                if self.guess(value).is_only(kind::STRING) { self.guard_type(value, Type::STRING) } else { value };
+            let atom = self.runtime(Call::FindAtom, &[value]);
+            self.emit(Op::Identical, &[atom, constant])
+        })
+    }
+
     fn concatenate(&mut self, left: Value, right: Value) -> Option<Value> {
         let guesses = [left, right].map(|operand| self.guess(operand));
         let is_text = guesses.each_ref().map(|guess| guess.is_mostly(kind::STRING));
-        if !is_text.contains(&true) || !guesses.iter().all(|guess| guess.is_mostly(kind::STRING | kind::NUMBER)) {
+        if !is_text.contains(&true)
+            || !guesses.iter().all(|guess| guess.is_mostly(kind::STRING | kind::NUMBER | kind::VAGUE))
+        {
             return None;
         }
         let parts = [(left, is_text[0]), (right, is_text[1])];
@@ -248,7 +287,7 @@ impl Specializer<'_> {
         if guess.is_only(kind::STRING) {
             return Some(self.guard_type(value, Type::STRING));
         }
-        if !guess.is_only(kind::STRING | kind::NUMBER) {
+        if !guess.is_only(kind::STRING | kind::NUMBER | kind::VAGUE) {
             return None;
         }
         // A template takes numbers as they are, in generic code too.

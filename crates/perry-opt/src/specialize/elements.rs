@@ -136,7 +136,8 @@ impl Specializer<'_> {
     pub(super) fn index(&mut self, key: Value) -> Option<Value> {
         let guess = self.guess(key);
         // What indexes an array is a whole number, wherever it came from.
-        let is_number = self.numeric(key).is_some() || guess.is_weak() && !guess.has(kind::STRING | kind::SYMBOL);
+        let is_number = self.numeric(key).is_some()
+            || guess.has(kind::UNKNOWN | kind::VAGUE) && !guess.has(kind::STRING | kind::SYMBOL);
         (is_number && !self.ty(key).is(Type::BOOLEAN)).then(|| self.as_int(key))
     }
 
@@ -201,7 +202,7 @@ impl Specializer<'_> {
             Container::Typed(element) => {
                 let data = self.load(receiver, cells::TYPED_DATA);
                 let number = self.emit(Op::LoadTyped(element), &[data, in_bounds]);
-                self.with_guess(number, Guess::unknown().within(self.ty(number)))
+                self.with_guess(number, Guess::element_of(element))
             }
             Container::String => {
                 let unit = self.emit(Op::CodeUnit, &[receiver, in_bounds]);

@@ -68,7 +68,8 @@ impl Specializer<'_> {
     }
 
     fn describe(&self, guess: &Guess) -> String {
-        const KINDS: [(u16, &str); 9] = [
+        const KINDS: [(u16, &str); 10] = [
+            (kind::VAGUE, "a number of unknown origin"),
             (kind::UNKNOWN, "a value of unknown origin"),
             (kind::UNDEFINED, "undefined"),
             (kind::NULL, "null"),

@@ -2,7 +2,6 @@
 
 use super::{Frame, Outcomes, Path, Specializer};
 use crate::passes::fold;
-use crate::predict::Guess;
 use perry_mir::{self as mir, Block, Body, Constant, Edge, Node, Op, Point, Source, Terminator, Test, Type, Value};
 
 /// A branch on a test of at most this many instructions is copied into each path that reaches it, where it often folds.
@@ -94,7 +93,7 @@ impl Specializer<'_> {
         let mut carriers = vec![None; invariant];
         for &generic in &needed[invariant..] {
             let (guess, declared) = (self.predicted(generic), self.frame().generic.ty(generic));
-            let parameter = self.body.add_parameter(block, loop_type(&guess).unwrap_or(declared | Type::BOXED));
+            let parameter = self.body.add_parameter(block, guess.unboxed_type().unwrap_or(declared | Type::BOXED));
             self.guesses[parameter] = guess;
             carriers.push(Some(parameter));
         }
@@ -395,8 +394,4 @@ impl Specializer<'_> {
         self.guesses[refined] = self.guess(value).within(narrowed);
         refined
     }
-}
-
-fn loop_type(guess: &Guess) -> Option<Type> {
-    if guess.is_only(crate::predict::kind::INT32) { Some(Type::INT32) } else { guess.unboxed_type() }
 }

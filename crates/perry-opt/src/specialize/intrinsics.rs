@@ -68,9 +68,9 @@ impl Specializer<'_> {
 
     fn math(&mut self, builtin: B, arguments: &[Value]) -> Option<Value> {
         // Whatever is passed to these is meant to be a number.
-        let numerics = arguments
-            .iter()
-            .map(|&value| self.numeric(value).or(self.guess(value).is_weak().then_some(Numeric::Double)));
+        let numerics = arguments.iter().map(|&value| {
+            self.numeric(value).or(self.guess(value).has(kind::UNKNOWN | kind::VAGUE).then_some(Numeric::Double))
+        });
         let numeric = numerics.collect::<Option<Vec<_>>>()?.into_iter().max();
         let guess = arguments.iter().fold(Guess::default(), |all, &value| all.or(&self.guess(value).converted()));
         let call = match (builtin, arguments) {
@@ -128,7 +128,7 @@ impl Specializer<'_> {
             [only] => self.emit(op, &[only]),
             _ => operands[1..].iter().fold(operands[0], |so_far, &next| self.emit(op.clone(), &[so_far, next])),
         };
-        self.with_guess(result, guess.without(kind::UNKNOWN))
+        self.with_guess(result, if guess.has(kind::VAGUE) { Guess::of(kind::NUMBER) } else { guess })
     }
 
     fn round(&mut self, builtin: B, value: Value, guess: Guess) -> Value {

@@ -339,7 +339,7 @@ impl<'a> Specializer<'a> {
             Access::Internal(field, fuse) => {
                 fuse.into_iter().for_each(|fuse| self.guard_fuse(fuse));
                 let count = self.load(receiver, field);
-                self.with_guess(count, Guess::of(kind::INT32))
+                self.with_guess(count, Guess::count())
             }
             Access::StringLength => self.emit_folded(Op::StringLength, &[receiver]),
             Access::Builtin(builtin) => self.original(builtin),

@@ -7,21 +7,16 @@ use super::iterator::ITERATOR_PROTOTYPE;
 use crate::evaluator;
 use crate::prelude::*;
 use perry_abi::calls::coroutine::{ResumeMode, Suspension};
+use perry_abi::cell::generator as abi;
+
+pub use abi::State;
 
 pub use super::async_generator::{ASYNC_GENERATOR_FUNCTION_PROTOTYPE, ASYNC_GENERATOR_PROTOTYPE};
 
 /// The closure of the state machine, or `undefined` once it has finished.
-pub(super) const BODY: usize = FIRST_FIELD;
+pub(super) const BODY: usize = word_at(abi::BODY);
 /// A [`State`].
-pub(super) const STATE: usize = FIRST_FIELD + 1;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
-    Unstarted,
-    Suspended,
-    Running,
-    Finished,
-}
+pub(super) const STATE: usize = word_at(abi::STATE);
 
 /// The state of a generator or of an async one.
 #[inline]
@@ -84,8 +79,13 @@ pub(super) fn run<'s>(
 ) -> JsResult<(Suspension, Handle<'s>)> {
     let body = cx.load(generator, BODY);
     let value = call_with(cx, body, Handle::UNDEFINED, &[cx.int(mode as i32), sent][..])?;
+    Ok((suspension(cx, body), value))
+}
+
+#[inline(always)]
+fn suspension(cx: &Scope, body: impl Peek) -> Suspension {
     let state = body.field(cx, function::ENVIRONMENT).word(1) as usize;
-    Ok(([Suspension::Return, Suspension::Yield, Suspension::Await, Suspension::YieldResult][state & 3], value))
+    [Suspension::Return, Suspension::Yield, Suspension::Await, Suspension::YieldResult][state & 3]
 }
 
 /// <https://tc39.es/ecma262/#sec-generatorresumeabrupt>, and GeneratorResume.
@@ -110,6 +110,15 @@ fn resume<'s>(
     }
     set_state(cx, generator, State::Running);
     let outcome = run(cx, generator, mode, sent);
+    settle(cx, generator, outcome)
+}
+
+#[inline(always)]
+fn settle<'s>(
+    cx: &Scope,
+    generator: Handle,
+    outcome: JsResult<(Suspension, Handle<'s>)>,
+) -> JsResult<(Suspension, Handle<'s>)> {
     let is_over = matches!(outcome, Err(_) | Ok((Suspension::Return, _)));
     set_state(cx, generator, if is_over { State::Finished } else { State::Suspended });
     outcome
@@ -135,7 +144,22 @@ fn method<'s>(cx: &mut Scope<'s>, this: Handle, mode: ResumeMode, sent: Handle<'
 }
 
 fn step<'s>(cx: &mut Scope<'s>, generator: Handle) -> JsResult<Option<Handle<'s>>> {
-    match resume(cx, generator, ResumeMode::Next, Handle::UNDEFINED)? {
+    let suspended = resume(cx, generator, ResumeMode::Next, Handle::UNDEFINED)?;
+    stepped_value(cx, suspended)
+}
+
+/// The rest of a step, for a generator that is still running and whose body has just returned.
+pub(crate) fn finish_step<'s>(
+    cx: &mut Scope<'s>,
+    generator: Handle,
+    outcome: JsResult<Handle<'s>>,
+) -> JsResult<Option<Handle<'s>>> {
+    let suspended = settle(cx, generator, outcome.map(|value| (suspension(cx, generator.field(cx, BODY)), value)))?;
+    stepped_value(cx, suspended)
+}
+
+fn stepped_value<'s>(cx: &mut Scope<'s>, suspended: (Suspension, Handle<'s>)) -> JsResult<Option<Handle<'s>>> {
+    match suspended {
         (Suspension::Return, _) => Ok(None),
         (Suspension::YieldResult, result) if get(cx, result, name!(cx, "done"))?.is_truthy() => Ok(None),
         (Suspension::YieldResult, result) => get(cx, result, name!(cx, "value")).map(Some),
