@@ -12,6 +12,7 @@ const DAYS_BEFORE_1970: i64 = 719_468;
 /// The year, the month from 0, the day from 1, hours, minutes, seconds and milliseconds.
 pub type Fields<T> = [T; 7];
 
+#[inline]
 pub fn fields(time: i64) -> Fields<i64> {
     let (days, clock) = (time.div_euclid(MILLISECONDS_PER_DAY), time.rem_euclid(MILLISECONDS_PER_DAY));
     let quarter_days = 4 * (days + DAYS_BEFORE_1970) + 3;

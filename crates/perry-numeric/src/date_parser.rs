@@ -1,6 +1,7 @@
 //! `Date.parse`: the standard format, and then the loose ones that V8 accepts.
 
-use crate::{calendar, zone};
+use crate::calendar;
+use crate::zone::Zone;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Token<'a> {
@@ -28,9 +29,9 @@ struct Parser<'a> {
 }
 
 /// The time value, or NaN.
-pub fn parse(text: &str) -> f64 {
+pub fn parse(text: &str, zone: &Zone) -> f64 {
     let mut parser = Parser { text: text.as_bytes(), ..Parser::default() };
-    parser.standard().and_then(|()| parser.loose()).and_then(|()| parser.finish()).map_or(f64::NAN, calendar::clip)
+    parser.standard().and_then(|()| parser.loose()).and_then(|()| parser.finish(zone)).map_or(f64::NAN, calendar::clip)
 }
 
 fn milliseconds(digits: &[u8]) -> i64 {
@@ -247,7 +248,7 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
-    fn finish(&self) -> Option<f64> {
+    fn finish(&self, zone: &Zone) -> Option<f64> {
         let first = *self.day.first()?;
         let [second, third] = [1, 2].map(|index| self.day.get(index).copied().unwrap_or(1));
         let (year, month, day) = match (self.named_month, self.year_is_first || !(1..=31).contains(&first)) {
@@ -269,6 +270,6 @@ impl<'a> Parser<'a> {
         let fields = [year + century, month - 1, day, hours, minutes, seconds, milliseconds];
         let local = calendar::compose(fields.map(|field| field as f64));
         let east = self.zone_hours.unwrap_or(0) * 60 + self.zone_minutes.unwrap_or(0);
-        Some(self.zone_sign.map_or_else(|| zone::to_utc(local), |sign| local - (sign * east * 60_000) as f64))
+        Some(self.zone_sign.map_or_else(|| zone.to_utc(local), |sign| local - (sign * east * 60_000) as f64))
     }
 }

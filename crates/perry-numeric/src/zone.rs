@@ -1,6 +1,7 @@
 //! The local time zone, from the C library.
 
 use crate::calendar::{MAX_TIME, MILLISECONDS_PER_DAY};
+use std::cell::Cell;
 use std::ffi::CStr;
 
 /// The English names that Node shows, by abbreviation and by minutes east, since some abbreviations are shared.
@@ -60,20 +61,43 @@ fn local(time: i64) -> libc::tm {
     }
 }
 
-/// The milliseconds by which local time is ahead at an instant.
-pub fn offset(time: i64) -> i64 {
-    local(time).tm_gmtoff * 1000
+/// Remembers the offsets of days on which the clocks do not change.
+pub struct Zone([Cell<Option<(i64, i64)>>; 256]);
+
+impl Default for Zone {
+    fn default() -> Self {
+        Self([const { Cell::new(None) }; 256])
+    }
 }
 
-/// The instant of a local time. One that a change of the clocks repeats or skips is read by the earlier offset.
-pub fn to_utc(local: f64) -> f64 {
-    if local.is_nan() || local.abs() > MAX_TIME + MILLISECONDS_PER_DAY as f64 {
-        return f64::NAN;
+impl Zone {
+    /// The milliseconds by which local time is ahead at an instant.
+    #[inline]
+    pub fn offset(&self, time: i64) -> i64 {
+        let day = time.div_euclid(MILLISECONDS_PER_DAY);
+        let entry = &self.0[usize::from(day as u8)];
+        if let Some((_, offset)) = entry.get().filter(|known| known.0 == day) {
+            return offset;
+        }
+        let exact = |time: i64| local(time).tm_gmtoff * 1000;
+        let first = exact(day * MILLISECONDS_PER_DAY);
+        if first != exact((day + 1) * MILLISECONDS_PER_DAY - 1) {
+            return exact(time);
+        }
+        entry.set(Some((day, first)));
+        first
     }
-    let local = local as i64;
-    let (before, after) = (offset(local - MILLISECONDS_PER_DAY), offset(local + MILLISECONDS_PER_DAY));
-    let fits = |candidate: i64| offset(local - candidate) == candidate;
-    (local - if before == after || fits(before) || !fits(after) { before } else { after }) as f64
+
+    /// The instant of a local time. One that a change of the clocks repeats or skips is read by the earlier offset.
+    pub fn to_utc(&self, local: f64) -> f64 {
+        if local.is_nan() || local.abs() > MAX_TIME + MILLISECONDS_PER_DAY as f64 {
+            return f64::NAN;
+        }
+        let local = local as i64;
+        let (before, after) = (self.offset(local - MILLISECONDS_PER_DAY), self.offset(local + MILLISECONDS_PER_DAY));
+        let fits = |candidate: i64| self.offset(local - candidate) == candidate;
+        (local - if before == after || fits(before) || !fits(after) { before } else { after }) as f64
+    }
 }
 
 pub fn name(time: i64) -> String {

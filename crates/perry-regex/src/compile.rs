@@ -29,6 +29,7 @@ pub(crate) fn compile<U: Unit>(pattern: &Pattern) -> Program<U> {
     let literals = literals.into_iter().map(U::truncate).collect();
     let mut program = Program { ops, sets, guards: Vec::new(), literals, register_count, unicode: pairs };
     add_guards(&mut program);
+    lengthen_turns(&mut program);
     program
 }
 
@@ -108,13 +109,15 @@ impl Compiler<'_> {
                 self.ops.push(save(index * 2 + u32::from(!backward)));
             }
             &Node::Repeat { ref body, min, max, greedy, ref groups } => match &**body {
-                Node::Character(set) if !backward && self.is_simple(set) => {
+                Node::Character(set) if !backward && (self.is_simple(set) || counts_by_units(set, min, max)) => {
+                    let may_split = !self.is_simple(set);
                     let (set, next) = (self.set(set), 0);
                     self.ops.push(match greedy {
                         _ if min == max => Op::Possessive { set, min, max },
                         true => Op::Greedy { set, min, max, next },
                         false => Op::Lazy { set, min, max, next },
                     });
+                    self.ops.extend(may_split.then_some(Op::Anchor(Anchor::WholeCharacter)));
                 }
                 _ => self.repeat(body, min, max, greedy, groups, doubtful),
             },
@@ -212,6 +215,12 @@ impl Compiler<'_> {
     }
 }
 
+/// Whether a repetition takes the same text when it counts units as when it counts characters.
+fn counts_by_units(set: &Set, min: u32, max: u32) -> bool {
+    let excluded = set.complement();
+    min <= 1 && max == UNBOUNDED && !excluded.overlaps(0xD800, 0xDFFF) && !excluded.overlaps(0x1_0000, LAST_CODE_POINT)
+}
+
 /// Whether a node is a run of at most `budget` characters and repetitions of characters.
 fn is_small(node: &Node, budget: usize) -> bool {
     let is_single = |node: &Node| match node {
@@ -242,6 +251,26 @@ fn add_guards<U: Unit>(program: &mut Program<U>) {
                 };
             }
             _ => {}
+        }
+    }
+}
+
+/// In a loop such as `(?:[^"\\]|\\.)*`, a set that is a whole turn, and that no other way on can start with, takes a run.
+fn lengthen_turns<U: Unit>(program: &mut Program<U>) {
+    let Program { ops, sets, guards, .. } = program;
+    for index in 0..ops.len() - 1 {
+        let end = if let Op::Jump(target) = ops[index + 1] { target as usize } else { index + 1 };
+        let (Op::Set(set), Op::Split { .. }) = (ops[index], ops[end]) else { continue };
+        // Follows the choices from the end of the turn that a member of the set leaves open.
+        let allows = |guard: u32| guards[guard as usize].intersects(&sets[set as usize].viable);
+        let only_choice = |&at: &usize| match ops[at] {
+            Op::Split { first, second, guards } if allows(guards) != allows(guards + 1) => {
+                Some(if allows(guards) { first } else { second } as usize)
+            }
+            _ => None,
+        };
+        if std::iter::successors(Some(end), only_choice).take(GUARD_BUDGET).last() == Some(index) {
+            ops[index] = Op::Possessive { set, min: 1, max: UNBOUNDED };
         }
     }
 }
@@ -280,7 +309,7 @@ pub(crate) fn viable<U: Unit>(program: &Program<U>, start: u32, budget: usize) -
             | Op::Zero(_)
             | Op::Increment(_)
             | Op::Progress { .. }
-            | Op::Anchor(Anchor::Start | Anchor::LineStart)
+            | Op::Anchor(Anchor::Start | Anchor::LineStart | Anchor::WholeCharacter)
             | Op::WordBoundary { .. } => pending.push(index + 1),
         }
     }

@@ -159,6 +159,9 @@ impl<U: Unit> Matcher<'_, U> {
                     let holds = match anchor {
                         Anchor::Start => at == 0,
                         Anchor::End => at == text.len(),
+                        Anchor::WholeCharacter => {
+                            self.step(at.saturating_sub(1), false).is_none_or(|(_, end)| at == 0 || end == at)
+                        }
                         Anchor::LineStart => at == 0 || text[at - 1].is_line_terminator(),
                         Anchor::LineEnd => text.get(at).is_none_or(|unit| unit.is_line_terminator()),
                     };

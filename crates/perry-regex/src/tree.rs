@@ -46,6 +46,8 @@ pub(crate) enum Anchor {
     End,
     LineStart,
     LineEnd,
+    /// Anywhere but inside a surrogate pair. It has no syntax.
+    WholeCharacter,
 }
 
 #[derive(Debug)]

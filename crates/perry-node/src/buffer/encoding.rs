@@ -1,7 +1,7 @@
 //! Node's encodings of text as bytes.
 
 use crate::errors::throw_coded;
-use perry_runtime::builtins::binary::encoding::{base64_digit, decode_hex, encode_base64, encode_hex};
+use perry_runtime::builtins::binary::encoding::{decode_base64_loosely, decode_hex, encode_base64, encode_hex};
 use perry_runtime::error::ErrorKind;
 use perry_runtime::prelude::*;
 
@@ -43,22 +43,13 @@ impl Encoding {
 
     /// Text that the encoding cannot read is skipped, or ends it.
     pub fn to_bytes(self, text: Text) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(text.len());
+        let mut bytes = Vec::new();
         match self {
             Self::Utf8 => text.write_utf8(&mut bytes),
             Self::Utf16 => bytes.extend(text.units().flat_map(u16::to_le_bytes)),
             Self::Latin1 | Self::Ascii => bytes.extend(text.units().map(|unit| unit as u8)),
             Self::Hex => bytes.extend(decode_hex(text)),
-            Self::Base64 | Self::Base64Url => {
-                let (mut pending, mut bits) = (0u32, 0);
-                for digit in text.units().take_while(|&unit| unit != u16::from(b'=')).filter_map(base64_digit) {
-                    (pending, bits) = (pending << 6 | u32::from(digit), bits + 6);
-                    if bits >= 8 {
-                        bits -= 8;
-                        bytes.push((pending >> bits) as u8);
-                    }
-                }
-            }
+            Self::Base64 | Self::Base64Url => return decode_base64_loosely(text),
         }
         bytes
     }
@@ -76,6 +67,9 @@ impl Encoding {
     pub fn to_text(self, bytes: &[u8]) -> StringBuilder {
         let mut text = StringBuilder::default();
         match self {
+            Self::Utf8 | Self::Ascii if Text::Latin1(bytes).ascii_length() == bytes.len() => {
+                text.push_text(Text::Latin1(bytes))
+            }
             Self::Utf8 => text.push_str(&String::from_utf8_lossy(bytes)),
             Self::Utf16 => bytes.as_chunks().0.iter().for_each(|&pair| text.push_unit(u16::from_le_bytes(pair))),
             Self::Latin1 => text.push_text(Text::Latin1(bytes)),

@@ -25,7 +25,18 @@ fn whole(cx: &mut Scope, value: Handle, name: &str, min: usize, max: usize) -> J
 }
 
 /// `place` is the offset, and then the size unless that is known.
+#[inline(always)]
 fn range(cx: &mut Scope, this: Handle, place: Args, size: usize) -> JsResult<Range<usize>> {
+    if let (Some(start @ 0..), true) = (place.get(0).int_value(), size != 0 && this.has_tag(Tag::TypedArray))
+        && start as usize + size <= view::length(this)
+    {
+        return Ok(start as usize..start as usize + size);
+    }
+    checked_range(cx, this, place, size)
+}
+
+#[cold]
+fn checked_range(cx: &mut Scope, this: Handle, place: Args, size: usize) -> JsResult<Range<usize>> {
     let size = if size == 0 { whole(cx, place.get(1), "byteLength", 1, 6)? } else { size };
     let Some(last) = this_length(cx, this)?.checked_sub(size) else {
         return Err(throw_coded(

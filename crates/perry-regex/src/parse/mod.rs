@@ -238,8 +238,8 @@ impl Parser<'_> {
         }
         match self.peek() {
             Some(b'*' | b'+' | b'?') => Err(SyntaxError("Nothing to repeat")),
-            Some(b'{') if self.unicode || self.braces().is_some() => Err(SyntaxError("Nothing to repeat")),
-            Some(b'}' | b']') if self.unicode => Err(SyntaxError("Lone quantifier brackets")),
+            Some(b'{') if self.braces().is_some() => Err(SyntaxError("Nothing to repeat")),
+            Some(b'{' | b'}' | b']') if self.unicode => Err(SyntaxError("Lone quantifier brackets")),
             _ => {
                 let point = self.next_character(self.unicode).unwrap_or_default();
                 Ok(self.character(point))

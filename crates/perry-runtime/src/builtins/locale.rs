@@ -135,17 +135,30 @@ fn sort_key(text: Text, numeric: bool) -> [Vec<u32>; 3] {
     [letters, accents, cases]
 }
 
+/// The order, if printable ASCII settles it.
+#[inline]
+fn compare_ascii(left: Text, right: Text) -> Option<Ordering> {
+    let weight = |unit: u16| ASCII_WEIGHTS.get(usize::from(unit)).filter(|&&weight| weight != 0);
+    let mut by_case = Ordering::Equal;
+    for (left, right) in left.units().zip(right.units()) {
+        match weight(left)?.cmp(weight(right)?) {
+            Ordering::Equal => by_case = by_case.then(right.cmp(&left)),
+            order => return Some(order),
+        }
+    }
+    let common = left.len().min(right.len());
+    [left, right].iter().filter(|text| text.len() > common).try_for_each(|text| weight(text.unit(common)).map(drop))?;
+    Some(left.len().cmp(&right.len()).then(by_case))
+}
+
 /// Orders by letters, then accents, then case. Scripts other than Latin are in order of code point.
 pub(super) fn compare(cx: &mut Scope, left: Flat, right: Flat, args: Args) -> JsResult<Ordering> {
-    let is_printable = |bytes: &[u8]| bytes.iter().all(|byte| (b' '..=b'~').contains(byte));
-    if let (Text::Latin1(left), Text::Latin1(right), true) = (left.text(cx), right.text(cx), args.is_empty())
-        && is_printable(left)
-        && is_printable(right)
-    {
-        let weight = |&byte: &u8| ASCII_WEIGHTS[byte as usize];
-        return Ok(left.iter().map(weight).cmp(right.iter().map(weight)).then_with(|| right.cmp(left)));
-    }
     let [numeric, sensitivity] = options(cx, args, ["numeric", "sensitivity"])?;
+    if let Some(order) =
+        compare_ascii(left.text(cx), right.text(cx)).filter(|_| !numeric.is_truthy() && sensitivity.is_undefined())
+    {
+        return Ok(order);
+    }
     let sensitivity = if sensitivity.is_undefined() {
         "variant".into()
     } else {

@@ -90,7 +90,18 @@ impl StringBuilder {
         if text.is_ascii() {
             self.push_text(Text::Latin1(text.as_bytes()));
         } else {
-            text.encode_utf16().for_each(|unit| self.push_unit(unit));
+            self.push_unicode(text);
+        }
+    }
+
+    fn push_unicode(&mut self, mut text: &str) {
+        loop {
+            let (ascii, rest) = text.split_at(Text::Latin1(text.as_bytes()).ascii_length());
+            self.push_text(Text::Latin1(ascii.as_bytes()));
+            let mut characters = rest.chars();
+            let Some(character) = characters.next() else { return };
+            self.push_code_point(character.into());
+            text = characters.as_str();
         }
     }
 

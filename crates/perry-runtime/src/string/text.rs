@@ -88,11 +88,32 @@ impl<'h> Text<'h> {
 
     /// Appends the text as UTF-8, with U+FFFD for each lone surrogate.
     pub fn write_utf8(self, output: &mut Vec<u8>) {
+        output.reserve(self.len());
+        let mut rest = self;
+        loop {
+            let ascii = rest.ascii_length();
+            match rest.slice(0..ascii) {
+                Self::Latin1(units) => output.extend_from_slice(units),
+                Self::Utf16(units) => output.extend(units.iter().map(|&unit| unit as u8)),
+            }
+            rest = rest.slice(ascii..rest.len());
+            let Some(character) = rest.chars().next() else { return };
+            character.encode_utf8(&mut [0; 4]).bytes().for_each(|byte| output.push(byte));
+            rest = rest.slice(character.len_utf16()..rest.len());
+        }
+    }
+
+    /// How many units at the start are ASCII.
+    #[inline]
+    pub fn ascii_length(self) -> usize {
+        fn count<U: Copy + Into<u16>>(units: &[U]) -> usize {
+            let is_ascii = |block: &&[U; 16]| block.iter().fold(0, |all, &unit| all | unit.into()) < 0x80;
+            let whole = units.as_chunks().0.iter().take_while(is_ascii).count() * 16;
+            whole + units[whole..].iter().take_while(|&&unit| unit.into() < 0x80).count()
+        }
         match self {
-            Self::Latin1(units) if units.is_ascii() => output.extend_from_slice(units),
-            _ => self
-                .chars()
-                .for_each(|character| output.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes())),
+            Self::Latin1(units) => count(units),
+            Self::Utf16(units) => count(units),
         }
     }
 
@@ -166,6 +187,9 @@ impl PartialOrd for Text<'_> {
 
 impl fmt::Display for Text<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.chars().try_for_each(|character| fmt::Write::write_char(formatter, character))
+        let mut bytes = Vec::new();
+        self.write_utf8(&mut bytes);
+        // SAFETY: that is what it writes.
+        formatter.write_str(unsafe { str::from_utf8_unchecked(&bytes) })
     }
 }

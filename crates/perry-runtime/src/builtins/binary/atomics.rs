@@ -1,12 +1,13 @@
 //! <https://tc39.es/ecma262/#sec-atomics-object>. One thread owns every buffer, so plain accesses are atomic, and a wait
-//! can only time out.
+//! that blocks can only time out.
 
 use super::typed_array::{self, load, store};
 use super::{buffer, element, view};
-use crate::builtins::bigint;
+use crate::builtins::{bigint, promise};
 use crate::object::Template;
 use crate::prelude::*;
 use perry_abi::cell::ElementType;
+use std::cell::RefCell;
 use std::time::Duration;
 
 pub static ATOMICS: Intrinsic = Intrinsic::namespace(
@@ -91,8 +92,16 @@ fn store_value<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResul
     typed_array::set_element(cx, array, index, value).map(|()| value)
 }
 
-/// How long to wait, unless the element is not the expected one.
-fn waiting_time(cx: &mut Scope, args: Args) -> JsResult<Option<Duration>> {
+/// For each asynchronous wait in turn, the address of its element, and an array of its promise and its typed array.
+#[derive(Default)]
+struct Waiters(RefCell<Vec<(usize, Persistent)>>);
+
+fn address(array: Value, index: usize) -> usize {
+    view::bytes(array).as_ptr() as usize + index * view::element_size(array)
+}
+
+/// Where and how long to wait, unless the element is not the expected one.
+fn waiting_time(cx: &mut Scope, args: Args) -> JsResult<Option<(usize, Duration)>> {
     let array = args.get(0);
     let length = validate_array(cx, array, true)?;
     if !buffer::is_shared(array.field(cx, view::BUFFER)) {
@@ -104,12 +113,13 @@ fn waiting_time(cx: &mut Scope, args: Args) -> JsResult<Option<Duration>> {
     }
     let (index, expected) = (to_access_index(cx, args.get(1), length)?, to_bits(cx, array, args.get(2))?);
     let milliseconds = to_number(cx, args.get(3))?.clamp(0.0, f64::INFINITY);
-    Ok((reload(cx, array, index)? == expected)
-        .then(|| Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX)))
+    Ok((reload(cx, array, index)? == expected).then(|| {
+        (address(array.get(cx), index), Duration::try_from_secs_f64(milliseconds / 1000.0).unwrap_or(Duration::MAX))
+    }))
 }
 
 fn wait<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let waited = waiting_time(cx, args)?.map(std::thread::sleep);
+    let waited = waiting_time(cx, args)?.map(|(_, time)| std::thread::sleep(time));
     Ok(cx.root(if waited.is_some() { name!(cx, "timed-out") } else { name!(cx, "not-equal") }))
 }
 
@@ -117,15 +127,29 @@ fn wait_async<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult
     static RESULT: Template<2> = Template(["async", "value"]);
     let outcome = match waiting_time(cx, args)? {
         None => name!(cx, "not-equal"),
-        Some(Duration::ZERO) => name!(cx, "timed-out"),
-        Some(_) => return Err(type_error!(cx, "Atomics.waitAsync is not implemented for a wait that must block")),
+        Some((_, Duration::ZERO)) => name!(cx, "timed-out"),
+        Some((address, Duration::MAX)) => {
+            let promise = promise::new(cx);
+            let waiter = array::from_handles(cx, &[promise, args.get(0)]);
+            cx.isolate().state::<Waiters>().0.borrow_mut().push((address, Persistent::new(cx, waiter)));
+            return Ok(RESULT.create(cx, [Handle::TRUE, promise]));
+        }
+        Some(_) => return Err(type_error!(cx, "Atomics.waitAsync with a finite timeout is not implemented")),
     };
     Ok(RESULT.create(cx, [Handle::FALSE, cx.root(outcome)]))
 }
 
 fn notify<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    validate_array(cx, args.get(0), true).and_then(|length| to_access_index(cx, args.get(1), length))?;
-    to_number(cx, args.get(2)).map(|_| cx.int(0))
+    let index = validate_array(cx, args.get(0), true).and_then(|length| to_access_index(cx, args.get(1), length))?;
+    let count = args.get(2).to_option().map_or(Ok(f64::INFINITY), |count| to_number(cx, count))? as usize;
+    let (address, waiters) = (address(args.get(0).get(cx), index), &cx.isolate().state::<Waiters>().0);
+    let woken: Vec<_> = waiters.borrow_mut().extract_if(.., |waiter| waiter.0 == address).take(count).collect();
+    let total = cx.unsigned(woken.len() as u64);
+    for (_, waiter) in woken {
+        let cx = &mut *cx.nested();
+        get_index(cx, waiter.release(cx), 0).map(|promise| promise::resolve(cx, promise, cx.root(name!(cx, "ok"))))?;
+    }
+    Ok(total)
 }
 
 fn pause<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {

@@ -2,7 +2,7 @@
 
 use super::view;
 use crate::prelude::*;
-use perry_abi::cell::Header;
+use perry_abi::cell::{Header, layout, shape};
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -51,7 +51,7 @@ impl Drop for Bytes {
     }
 }
 
-static CLASS: Class = Class::new(Tag::ArrayBuffer, 7, &PROTOTYPE);
+static CLASS: Class = Class::new(Tag::ArrayBuffer, 7, &PROTOTYPE).with_fixed_shape(shape::word(40, 9), layout::NONE);
 static SHARED_CLASS: Class = Class::new(Tag::ArrayBuffer, 7, &SHARED_PROTOTYPE);
 
 pub static ARRAY_BUFFER: Intrinsic = Intrinsic::constructor(

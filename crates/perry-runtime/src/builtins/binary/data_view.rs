@@ -59,11 +59,12 @@ fn construct_view<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsRe
 
 #[inline(always)]
 fn require(cx: &mut Scope, this: Handle, method: &str) -> JsResult<()> {
-    if this.has_tag(Tag::DataView) {
-        Ok(())
-    } else {
-        CLASS.require(cx, this, &["DataView.prototype.", method].concat())
-    }
+    if this.has_tag(Tag::DataView) { Ok(()) } else { Err(incompatible(cx, this, method)) }
+}
+
+#[cold]
+fn incompatible(cx: &mut Scope, this: Handle, method: &str) -> Thrown {
+    error::incompatible_receiver(cx, &format!("DataView.prototype.{method}"), this)
 }
 
 fn measure<'s>(
@@ -98,7 +99,7 @@ fn in_order(bits: u64, size: usize, little_endian: Handle) -> u64 {
     if little_endian.is_truthy() { bits } else { bits.swap_bytes() >> (64 - size * 8) }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn read<'s>(cx: &mut Scope<'s>, this: Handle, args: Args, element: ElementType, method: &str) -> JsResult<Handle<'s>> {
     let (offset, size) = (to_offset(cx, this, args.get(0), method)?, element.bytes() as usize);
     match view::bytes(this.get(cx)).get(offset..offset + size).map(element::load) {
@@ -107,7 +108,7 @@ fn read<'s>(cx: &mut Scope<'s>, this: Handle, args: Args, element: ElementType, 
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn write<'s>(cx: &mut Scope<'s>, this: Handle, args: Args, element: ElementType, method: &str) -> JsResult<Handle<'s>> {
     let (offset, size) = (to_offset(cx, this, args.get(0), method)?, element.bytes() as usize);
     let bits = in_order(element::encode(cx, element, args.get(1))?, size, args.get(2));

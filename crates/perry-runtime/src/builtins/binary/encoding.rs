@@ -45,7 +45,8 @@ pub fn encode_base64(bytes: &[u8], url: bool, padded: bool) -> Vec<u8> {
     };
     let (triples, rest) = bytes.as_chunks();
     let mut text = Vec::with_capacity(bytes.len().div_ceil(3) * 4);
-    text.extend(triples.iter().flat_map(|&triple| quad(triple)));
+    text.resize(triples.len() * 4, 0);
+    text.as_chunks_mut().0.iter_mut().zip(triples).for_each(|(to, &triple)| *to = quad(triple));
     if let Some(&first) = rest.first() {
         text.extend(&quad([first, rest.get(1).copied().unwrap_or(0), 0])[..=rest.len()]);
         text.extend(&b"=="[if padded { rest.len() - 1 } else { 2 }..]);
@@ -53,11 +54,31 @@ pub fn encode_base64(bytes: &[u8], url: bool, padded: bool) -> Vec<u8> {
     text
 }
 
-pub fn encode_hex(bytes: &[u8]) -> Vec<u8> {
+/// Reads either alphabet up to any padding, and skips all else.
+pub fn decode_base64_loosely(mut text: Text) -> Vec<u8> {
+    let mut bytes = vec![0; text.len() / 4 * 3];
+    let triple = |quad: &[u8; 4]| {
+        quad.iter().try_fold(0u32, |bits, &byte| Some(bits << 6 | u32::from(base64_digit(byte.into())?)))
+    };
+    let quads = if let Text::Latin1(units) = text { units.as_chunks().0 } else { &[] };
+    let write = |(to, quad): (&mut [u8; 3], _)| triple(quad).map(|bits| to.copy_from_slice(&bits.to_be_bytes()[1..]));
+    let whole = bytes.as_chunks_mut().0.iter_mut().zip(quads).map_while(write).count();
+    bytes.truncate(whole * 3);
+    text = text.slice(whole * 4..text.len());
+    let (mut pending, mut bits) = (0u32, 0);
+    for digit in text.units().take_while(|&unit| unit != u16::from(b'=')).filter_map(base64_digit) {
+        (pending, bits) = (pending << 6 | u32::from(digit), bits + 6);
+        if bits >= 8 {
+            bits -= 8;
+            bytes.push((pending >> bits) as u8);
+        }
+    }
     bytes
-        .iter()
-        .flat_map(|byte| [byte >> 4, byte & 15].map(|digit| perry_numeric::format::digit(digit.into())))
-        .collect()
+}
+
+pub fn encode_hex(bytes: &[u8]) -> Vec<u8> {
+    let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
+    bytes.iter().map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect::<Vec<_>>().into_flattened()
 }
 
 /// The bytes of as many pairs of hexadecimal digits as the text starts with.

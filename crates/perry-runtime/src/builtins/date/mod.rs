@@ -5,8 +5,10 @@ mod text;
 pub use text::iso_text;
 
 use crate::prelude::*;
+use perry_abi::cell::{layout, shape};
 use perry_numeric::calendar::{self, Fields};
-use perry_numeric::{date_parser, zone};
+use perry_numeric::date_parser;
+use perry_numeric::zone::Zone;
 use std::time::{SystemTime, UNIX_EPOCH};
 use text::Form;
 
@@ -27,7 +29,7 @@ enum Clock {
 }
 use Clock::{Local, Utc};
 
-static CLASS: Class = Class::new(Tag::Date, 1, &PROTOTYPE);
+static CLASS: Class = Class::new(Tag::Date, 1, &PROTOTYPE).with_fixed_shape(shape::word(41, 3), layout::NONE);
 
 pub static DATE: Intrinsic = Intrinsic::constructor(
     &Native::constructor("Date", 7, construct),
@@ -82,7 +84,7 @@ static PROTOTYPE: Intrinsic = Intrinsic::prototype(
         setter!("setSeconds", Local, SECONDS, MILLISECONDS),
         Member::method("getTime", 0, get_time),
         Member::method("setTime", 1, set_time),
-        Member::method("getTimezoneOffset", 0, |cx, this, _| read(cx, this, Utc, |time| -zone::offset(time) / 60_000)),
+        Member::method("getTimezoneOffset", 0, get_offset),
         getter!("getUTCDate", Utc, DAY),
         setter!("setUTCDate", Utc, DAY, DAY),
         Member::method("getUTCDay", 0, |cx, this, _| read(cx, this, Utc, calendar::weekday)),
@@ -110,13 +112,17 @@ static PROTOTYPE: Intrinsic = Intrinsic::prototype(
 );
 
 impl Clock {
-    fn reading(self, time: f64) -> i64 {
-        time as i64 + if self == Local { zone::offset(time as i64) } else { 0 }
+    fn reading(self, cx: &Scope, time: f64) -> i64 {
+        time as i64 + if self == Local { zone(cx).offset(time as i64) } else { 0 }
     }
 
-    fn instant(self, reading: f64) -> f64 {
-        calendar::clip(if self == Local { zone::to_utc(reading) } else { reading })
+    fn instant(self, cx: &Scope, reading: f64) -> f64 {
+        calendar::clip(if self == Local { zone(cx).to_utc(reading) } else { reading })
     }
+}
+
+fn zone<'s>(cx: &Scope<'s>) -> &'s Zone {
+    cx.isolate().state()
 }
 
 fn now() -> f64 {
@@ -148,7 +154,7 @@ fn this_time(cx: &mut Scope, this: Handle) -> JsResult<f64> {
 }
 
 fn parse(cx: &mut Scope, text: Handle) -> JsResult<f64> {
-    Ok(date_parser::parse(&to_flat_string(cx, text)?.text(cx).to_string()))
+    Ok(date_parser::parse(&to_flat_string(cx, text)?.text(cx).to_string(), zone(cx)))
 }
 
 fn full_year(year: f64) -> f64 {
@@ -166,7 +172,7 @@ fn compose(cx: &mut Scope, args: Args) -> JsResult<f64> {
 
 fn construct<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     if args.new_target().is_undefined() {
-        return Ok(string::from_str(cx, &text::plain_text(now(), Form::Both)));
+        return Ok(string::from_str(cx, &text::plain_text(cx, now(), Form::Both)));
     }
     let time = match args.len() {
         0 => now(),
@@ -175,7 +181,7 @@ fn construct<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<
             text if text.is_string() => parse(cx, text)?,
             other => calendar::clip(to_number(cx, other)?),
         },
-        _ => Local.instant(compose(cx, args)?),
+        _ => compose(cx, args).map(|reading| Local.instant(cx, reading))?,
     };
     let date = CLASS.construct(cx, args)?;
     store(cx, date, time);
@@ -185,7 +191,7 @@ fn construct<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<
 #[inline(never)]
 fn read<'s>(cx: &mut Scope<'s>, this: Handle, clock: Clock, part: fn(i64) -> i64) -> JsResult<Handle<'s>> {
     let time = this_time(cx, this)?;
-    Ok(if time.is_nan() { cx.number(time) } else { cx.int(part(clock.reading(time)) as i32) })
+    Ok(if time.is_nan() { cx.number(time) } else { cx.int(part(clock.reading(cx, time)) as i32) })
 }
 
 /// Sets the first of the fields, and as many more as there are arguments.
@@ -198,19 +204,24 @@ fn write<'s>(
     changed: std::ops::RangeInclusive<usize>,
 ) -> JsResult<Handle<'s>> {
     let (time, first) = (this_time(cx, this)?, *changed.start());
-    let mut fields = fields_or_epoch(time, clock);
+    let mut fields = fields_or_epoch(cx, time, clock);
     for (index, field) in fields[changed].iter_mut().enumerate().take(args.len().max(1)) {
         *field = to_number(cx, args.get(index))?;
     }
     Ok(if time.is_nan() && first != YEAR {
         cx.number(time)
     } else {
-        store(cx, this, clock.instant(calendar::compose(fields)))
+        store(cx, this, clock.instant(cx, calendar::compose(fields)))
     })
 }
 
-fn fields_or_epoch(time: f64, clock: Clock) -> Fields<f64> {
-    calendar::fields(if time.is_nan() { 0 } else { clock.reading(time) }).map(|field| field as f64)
+fn fields_or_epoch(cx: &Scope, time: f64, clock: Clock) -> Fields<f64> {
+    calendar::fields(if time.is_nan() { 0 } else { clock.reading(cx, time) }).map(|field| field as f64)
+}
+
+fn get_offset<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    this_time(cx, this)
+        .map(|time| cx.number(if time.is_nan() { time } else { (-zone(cx).offset(time as i64) / 60_000) as f64 }))
 }
 
 fn get_time<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
@@ -224,9 +235,9 @@ fn set_time<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResul
 }
 
 fn set_year<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let mut fields = fields_or_epoch(this_time(cx, this)?, Local);
+    let mut fields = this_time(cx, this).map(|time| fields_or_epoch(cx, time, Local))?;
     fields[YEAR] = full_year(to_number(cx, args.get(0))?);
-    Ok(store(cx, this, Local.instant(calendar::compose(fields))))
+    Ok(store(cx, this, Local.instant(cx, calendar::compose(fields))))
 }
 
 fn to_json<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {

@@ -38,11 +38,11 @@ pub(super) fn to_iso_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s
     }
 }
 
-pub(super) fn plain_text(time: f64, form: Form) -> String {
+pub(super) fn plain_text(cx: &Scope, time: f64, form: Form) -> String {
     if time.is_nan() {
         return INVALID.to_owned();
     }
-    let reading = if form == Form::Utc { Clock::Utc } else { Clock::Local }.reading(time);
+    let reading = if form == Form::Utc { Clock::Utc } else { Clock::Local }.reading(cx, time);
     let [year, month, day, hours, minutes, seconds, _] = calendar::fields(reading);
     let (weekday, month) = (WEEKDAYS[calendar::weekday(reading) as usize], MONTHS[month as usize]);
     let year = format!("{}{:04}", if year < 0 { "-" } else { "" }, year.abs());
@@ -58,7 +58,7 @@ pub(super) fn plain_text(time: f64, form: Form) -> String {
 }
 
 pub(super) fn show<'s>(cx: &mut Scope<'s>, this: Handle, form: Form) -> JsResult<Handle<'s>> {
-    let text = plain_text(this_time(cx, this)?, form);
+    let text = this_time(cx, this).map(|time| plain_text(cx, time, form))?;
     Ok(string::from_str(cx, &text))
 }
 
@@ -72,7 +72,7 @@ pub(super) fn show_in_locale<'s>(cx: &mut Scope<'s>, this: Handle, args: Args, f
         Some(name) if name.eq_ignore_ascii_case("UTC") => Clock::Utc,
         Some(name) => return Err(range_error!(cx, "The time zone {name} needs Intl, which is not implemented")),
     };
-    let [year, month, day, hours, minutes, seconds, _] = calendar::fields(clock.reading(time));
+    let [year, month, day, hours, minutes, seconds, _] = calendar::fields(clock.reading(cx, time));
     let date = format!("{}/{day}/{}", month + 1, if year > 0 { year } else { 1 - year });
     let time = format!("{}:{minutes:02}:{seconds:02} {}", (hours + 11) % 12 + 1, if hours < 12 { "AM" } else { "PM" });
     let text = match form {

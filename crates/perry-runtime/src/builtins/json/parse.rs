@@ -185,7 +185,11 @@ impl<U: Unit> Parser<'_, '_, U> {
             let size = sum as i64 as f64 / POWERS[places];
             return Ok(Value::number(if negative { -size } else { size }));
         }
-        Ok(Value::number(string::parse_number(U::text(&self.text[start..self.at]))))
+        Ok(Value::number(match U::text(&self.text[start..self.at]) {
+            // SAFETY: every unit has been checked to be a digit, a sign, a point or an `e`.
+            Text::Latin1(ascii) => unsafe { str::from_utf8_unchecked(ascii) }.parse().unwrap_or(f64::NAN),
+            wide => string::parse_number(wide),
+        }))
     }
 
     #[inline(always)]

@@ -100,15 +100,9 @@ impl Writer {
     }
 
     fn escaped_inside(&mut self, text: Text) {
-        let Text::Latin1(mut bytes) = text else {
-            for decoded in char::decode_utf16(text.units()) {
-                match decoded {
-                    Ok(character @ ..'\u{100}') if !is_plain(character as u16) => self.escape(character as u16),
-                    Ok(character) => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| self.unit(unit)),
-                    Err(lone) => self.escape(lone.unpaired_surrogate()),
-                }
-            }
-            return;
+        let mut bytes = match text {
+            Text::Latin1(bytes) => bytes,
+            Text::Utf16(units) => return self.escaped_wide(units),
         };
         while let (plain, [special, rest @ ..]) = bytes.split_at(plain_length(bytes)) {
             self.bytes(plain);
@@ -116,6 +110,21 @@ impl Writer {
             bytes = rest;
         }
         self.bytes(bytes);
+    }
+
+    fn escaped_wide(&mut self, mut units: &[u16]) {
+        loop {
+            let (plain, rest) =
+                units.split_at(units.iter().take_while(|&&unit| unit < 0x100 && is_plain(unit)).count());
+            self.bytes.extend(plain.iter().map(|&unit| unit as u8));
+            let Some(decoded) = char::decode_utf16(rest.iter().copied()).next() else { return };
+            let (taken, after) = rest.split_at(decoded.as_ref().map_or(1, |character| character.len_utf16()));
+            match decoded {
+                Ok('\u{100}'..) => taken.iter().for_each(|&unit| self.unit(unit)),
+                _ => self.escape(taken[0]),
+            }
+            units = after;
+        }
     }
 
     fn escape(&mut self, unit: u16) {

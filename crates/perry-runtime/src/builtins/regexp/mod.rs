@@ -139,7 +139,7 @@ impl<'s> Pattern<'s> {
                         Syntax,
                         "Invalid regular expression: /{}/{}: {}",
                         source.text(cx),
-                        letters.text(cx),
+                        flags.letters().map(char::from).collect::<String>(),
                         error.0
                     )
                 })?;

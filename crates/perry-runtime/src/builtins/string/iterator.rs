@@ -3,12 +3,15 @@
 use super::{code_point, this_text};
 use crate::builtins::iterator::ITERATOR_PROTOTYPE;
 use crate::prelude::*;
+use perry_abi::cell::{layout, shape};
 
 const TEXT: usize = FIRST_FIELD;
 /// Raw.
 const POSITION: usize = FIRST_FIELD + 1;
 
-static CLASS: Class = Class::new(Tag::StringIterator, 2, &PROTOTYPE).with_stepper(step);
+static CLASS: Class = Class::new(Tag::StringIterator, 2, &PROTOTYPE)
+    .with_fixed_shape(shape::word(42, 4), layout::NONE)
+    .with_stepper(step);
 static PROTOTYPE: Intrinsic =
     Intrinsic::object(&[Member::iterator_next(&CLASS), Member::to_string_tag("String Iterator")])
         .with_parent(&ITERATOR_PROTOTYPE);

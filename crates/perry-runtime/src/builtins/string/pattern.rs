@@ -74,6 +74,13 @@ pub(super) fn split<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) ->
     let limit = args.get(1).to_option().map_or(Ok(u32::MAX), |limit| to_uint32(cx, limit))? as usize;
     let separator = to_flat_string(cx, args.get(0))?;
     let (length, gap) = (string::length(text), string::length(separator));
+    if gap == 0 && !string::is_wide(text) {
+        let characters = array::with_length(cx, length.min(limit));
+        for (index, unit) in text.text(cx).units().take(limit).enumerate() {
+            array::set_element(cx, characters, index, string::character(cx, unit as u8));
+        }
+        return Ok(characters);
+    }
     let mut ends = SmallVec::<[u32; 64]>::new();
     if gap == 0 {
         ends.extend(1..=length.min(limit) as u32);

@@ -82,6 +82,10 @@ pub(super) fn last_index_of<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args
             (Text::Latin1(units), Text::Latin1(&[first, ..])) => {
                 memchr::memrchr_iter(first, &units[..=last]).find(|&at| occurs_at(text, needle, at))
             }
+            (Text::Utf16(units), _) if !needle.is_empty() => {
+                let first = needle.unit(0);
+                (0..=last).rfind(|&at| units[at] == first && occurs_at(text, needle, at))
+            }
             _ => (0..=last).rfind(|&at| occurs_at(text, needle, at)),
         }
     });

@@ -36,8 +36,19 @@ pub(super) fn repeat<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -
     match string::length(text).saturating_mul(count as usize) {
         0 => Ok(cx.root(string::empty(cx))),
         length if length == string::length(text) => Ok(text.handle()),
-        length => tiled(cx, text, length),
+        length => string::check_length(cx, length).and_then(|()| repeated(cx, text, count as usize)),
     }
+}
+
+/// A long result is a rope of halves, so that it costs nothing until it is read.
+fn repeated<'s>(cx: &mut Scope<'s>, text: Flat, count: usize) -> JsResult<Handle<'s>> {
+    const LONGEST_FLAT: usize = 4096;
+    if count == 1 || string::length(text) * count <= LONGEST_FLAT {
+        return tiled(cx, text, string::length(text) * count);
+    }
+    let half = repeated(cx, text, count / 2)?;
+    let even = string::concat(cx, half, half)?;
+    if count % 2 == 0 { Ok(even) } else { string::concat(cx, even, text.handle()) }
 }
 
 pub(super) fn pad<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args, at_start: bool) -> JsResult<Handle<'s>> {
@@ -68,7 +79,11 @@ pub(super) fn pad<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args, at_start
 
 /// Maps each well-formed run of a text, and keeps the lone surrogates between them.
 fn map_runs<'s>(cx: &mut Scope<'s>, text: Flat, map: &dyn Fn(&str) -> String) -> JsResult<Handle<'s>> {
-    let (mut out, mut run) = (StringBuilder::default(), String::new());
+    let (mut out, mut run) = (StringBuilder::with_capacity(string::length(text)), String::new());
+    if !has_lone_surrogate(text.text(cx)) {
+        out.push_str(&map(&text.text(cx).to_string()));
+        return out.finish(cx);
+    }
     for decoded in char::decode_utf16(text.text(cx).units()) {
         match decoded {
             Ok(character) => run.push(character),
@@ -85,23 +100,48 @@ fn map_runs<'s>(cx: &mut Scope<'s>, text: Flat, map: &dyn Fn(&str) -> String) ->
 #[inline]
 pub(super) fn change_case<'s>(cx: &mut Scope<'s>, this: Handle<'s>, upper: bool) -> JsResult<Handle<'s>> {
     let text = this_text(cx, this, if upper { "toUpperCase" } else { "toLowerCase" })?;
-    let changes = |byte: u8| byte.wrapping_sub(if upper { b'a' } else { b'A' }) < 26;
-    if let Text::Latin1(bytes) = text.text(cx) {
-        let (all, changed) =
-            bytes.iter().fold((0, false), |(all, changed), &byte| (all | byte, changed | changes(byte)));
-        match *bytes {
-            _ if !all.is_ascii() => {}
-            _ if !changed => return Ok(text.handle()),
-            [only] => return Ok(cx.root(string::character(cx, only ^ 0x20))),
-            _ => {
-                return string::new_latin1(cx, bytes.len(), |cx, out| {
-                    let Text::Latin1(bytes) = text.text(cx) else { return };
-                    out.iter_mut().zip(bytes).for_each(|(to, &from)| *to = from ^ u8::from(changes(from)) << 5);
-                });
+    // In Latin-1 the cases differ by one bit, but for three small letters whose capitals lie outside it.
+    let changes = |byte: u8| {
+        let index = byte.wrapping_sub(if upper { b'a' } else { b'A' });
+        (index < 26) | (0x7F..0x9E).contains(&index) & (index != 0x96)
+    };
+    let is_special = |byte: u8| upper & matches!(byte, 0xB5 | 0xDF | 0xFF);
+    let flip = |byte: u8| byte ^ u8::from(changes(byte)) << 5;
+    match text.text(cx) {
+        Text::Latin1(bytes) => {
+            let survey = |(special, changed), &byte: &u8| (special | is_special(byte), changed | changes(byte));
+            match (bytes, bytes.iter().fold((false, false), survey)) {
+                (_, (true, _)) => {}
+                (_, (_, false)) => return Ok(text.handle()),
+                (&[only], _) => return Ok(cx.root(string::character(cx, flip(only)))),
+                _ => {
+                    return string::new_latin1(cx, bytes.len(), |cx, out| {
+                        let Text::Latin1(bytes) = text.text(cx) else { return };
+                        out.iter_mut().zip(bytes).for_each(|(to, &from)| *to = flip(from));
+                    });
+                }
+            }
+        }
+        Text::Utf16(units) => {
+            let mut mapped: Vec<_> =
+                units.iter().map(|&unit| if unit < 0x100 { flip(unit as u8).into() } else { unit }).collect();
+            let mut others =
+                mapped.iter_mut().zip(units).filter(|&(_, &unit)| u8::try_from(unit).ok().is_none_or(is_special));
+            if others.all(|(to, &unit)| simple_case(unit, upper).map(|mapped| *to = mapped).is_some()) {
+                return Ok(string::from_text(cx, Text::Utf16(&mapped)));
             }
         }
     }
     map_runs(cx, text, &|run| if upper { run.to_uppercase() } else { run.to_lowercase() })
+}
+
+/// The other case of a unit, if that is one unit whatever is around it.
+fn simple_case(unit: u16, upper: bool) -> Option<u16> {
+    fn only(mut mapped: impl ExactSizeIterator<Item = char>) -> Option<u16> {
+        (mapped.len() == 1).then(|| u16::try_from(mapped.next()?).ok())?
+    }
+    let character = char::from_u32(unit.into()).filter(|&character| upper || character != 'Σ')?;
+    if upper { only(character.to_uppercase()) } else { only(character.to_lowercase()) }
 }
 
 pub(super) fn change_case_in_locale<'s>(
@@ -128,7 +168,7 @@ pub(super) fn normalize<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>
         "NFKD" => |run| run.nfkd().collect(),
         _ => return Err(range_error!(cx, "The normalization form should be one of NFC, NFD, NFKC, NFKD.")),
     };
-    if matches!(text.text(cx), Text::Latin1(bytes) if bytes.is_ascii()) {
+    if matches!(text.text(cx), Text::Latin1(bytes) if form == "NFC" || bytes.is_ascii()) {
         Ok(text.handle())
     } else {
         map_runs(cx, text, &map)
