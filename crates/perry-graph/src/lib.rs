@@ -154,7 +154,7 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     let Location::File { path, kind, .. } = location else {
         let Some(source) = builtin_sources::source(&node.unit.path) else { return (node, Vec::new()) };
         let options = hir::Options { kind: SourceKind::CommonJs, typescript: true, ..Default::default() };
-        let module = hir::lower(source, &options).expect("the built-in modules are valid");
+        let module = hir::lower(&source, &options).expect("the built-in modules are valid");
         let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &mut node.faults);
         node.targets = vec![None; module.requests.len()];
         node.unit = Unit::new(format!("node:{}", node.unit.path), source.into(), Content::Code(Box::new(module)));
@@ -182,7 +182,10 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     let kind = if kind == SourceKind::Detect && is_own && is_plain() { SourceKind::Module } else { kind };
     let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path, kind) };
     match hir::lower(&node.unit.text, &options) {
-        Ok(module) => {
+        Ok(mut module) => {
+ let request = |specifier: &str| hir::Request { parts: vec![specifier.into()], kind: RequestKind::Require, content_type: None, span: hir::Span::default() };
+ let implied: Vec<_> = builtin_sources::behind_globals(&module).map(request).collect();
+ module.requests.extend(implied);
             let requests = resolve_requests(resolver, &path, &module, &mut node.faults);
             node.targets = vec![None; module.requests.len()];
             node.unit.content = Content::Code(Box::new(module));

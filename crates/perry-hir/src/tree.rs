@@ -26,6 +26,8 @@ pub struct Module {
     pub assigns_fields: bool,
     /// It may get hold of `eval` or a function constructor; `docs/modules.md` has the rule.
     pub reaches_evaluator: bool,
+    /// The undeclared names that it uses, and the properties that it reads from `globalThis` or `global`.
+    pub global_names: rustc_hash::FxHashSet<Name>,
     /// For direct `eval` code, the stand-in for everything around the call.
     pub caller: Option<FunctionId>,
     /// [`Module::TOP`] is first, and the others come after their parents.

@@ -6,6 +6,7 @@ use crate::inspect::format::format;
 use crate::inspect::{INSPECT, Options, strip_escapes};
 use perry_runtime::builtins::binary::buffer;
 use perry_runtime::builtins::primitive;
+use perry_runtime::context;
 use perry_runtime::prelude::*;
 
 pub static BINDING: Intrinsic = Intrinsic::object(&[
@@ -13,6 +14,11 @@ pub static BINDING: Intrinsic = Intrinsic::object(&[
     Member::method("format", 0, |cx, _, args| format_with(cx, Handle::UNDEFINED, args)),
     Member::method("formatWithOptions", 1, |cx, _, args| format_with(cx, args.get(0), args.skip(1))),
     Member::method("stripVTControlCharacters", 1, strip_control_characters),
+    Member::method("context", 0, |cx, _, _| Ok(context::get(cx))),
+    Member::method("setContext", 1, |cx, _, args| {
+        context::set(cx, args.get(0));
+        Ok(Handle::UNDEFINED)
+    }),
     Member::method("kindOf", 1, kind_of),
     Member::method("throwWrongType", 3, throw_wrong_type),
 ]);

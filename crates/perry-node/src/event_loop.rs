@@ -6,6 +6,7 @@ use crate::stdio::{self, Stream};
 use crate::{process, timers};
 use perry_runtime::builtins::{collection, promise};
 use perry_runtime::error::ErrorKind;
+use perry_runtime::context;
 use perry_runtime::prelude::*;
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -69,6 +70,7 @@ fn finish_callback(cx: &mut Scope, mut outcome: JsResult<()>) {
         if let Err(thrown) = outcome {
             handle_uncaught(cx, cx.catch(thrown), name!(cx, "uncaughtException"));
         }
+        context::clear(cx);
         outcome = drain_queues(cx);
         if outcome.is_ok() {
             return collection::clear_kept_objects(cx);
@@ -164,7 +166,8 @@ fn print_uncaught(cx: &mut Scope, exception: Handle) {
 
 pub fn next_tick<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     require_function(cx, "callback", args.get(0))?;
-    let arguments = array::from_args(cx, args);
+    let (arguments, callback) = (array::from_args(cx, args), context::bind(cx, args.get(0)));
+    array::set_element(cx, arguments, 0, callback);
     queue_tick(cx, arguments);
     Ok(Handle::UNDEFINED)
 }
@@ -176,10 +179,11 @@ pub fn queue_tick(cx: &Scope, tick: Handle) {
 
 pub fn queue_microtask<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     require_function(cx, "callback", args.get(0))?;
+    let callback = context::bind(cx, args.get(0));
     jobs::enqueue(
         cx,
         |cx, [callback, ..]| call(cx, callback, Handle::UNDEFINED, &[]).map(drop),
-        [args.get(0).get(cx), Value::EMPTY, Value::EMPTY],
+        [callback.get(cx), Value::EMPTY, Value::EMPTY],
     );
     Ok(Handle::UNDEFINED)
 }

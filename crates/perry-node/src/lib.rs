@@ -9,6 +9,7 @@ mod events;
 pub mod inspect;
 mod loader;
 mod performance;
+mod platform;
 mod process;
 pub mod stdio;
 mod structured_clone;
@@ -35,6 +36,15 @@ static GLOBALS: &[Member] = &[
     Member::optional("structuredClone", Part::Buffer).enumerable(),
     Member::optional("atob", Part::Buffer).enumerable(),
     Member::optional("btoa", Part::Buffer).enumerable(),
+    platform::lazy_global!("URL", "url", "URL"),
+    platform::lazy_global!("URLSearchParams", "url", "URLSearchParams"),
+    platform::lazy_global!("crypto", "crypto", "webcrypto"),
+    platform::lazy_global!("AbortController", "internal/event_target", "AbortController"),
+    platform::lazy_global!("AbortSignal", "internal/event_target", "AbortSignal"),
+    platform::lazy_global!("CustomEvent", "internal/event_target", "CustomEvent"),
+    platform::lazy_global!("DOMException", "internal/event_target", "DOMException"),
+    platform::lazy_global!("Event", "internal/event_target", "Event"),
+    platform::lazy_global!("EventTarget", "internal/event_target", "EventTarget"),
     Member::intrinsic("performance", &performance::PERFORMANCE).enumerable(),
     Member::optional("Buffer", Part::Buffer),
     Member::optional("TextEncoder", Part::Buffer),
@@ -78,6 +88,9 @@ fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<
         "buffer" => return Ok(Some(parts::value(cx, Part::Buffer, "node:buffer"))),
         "console" => &console::CONSOLE,
         "internal/binding" => &binding::BINDING,
+        "internal/crypto" => return Ok(Some(parts::value(cx, Part::Crypto, "node:internal/crypto"))),
+        "internal/system" => return Ok(Some(parts::value(cx, Part::System, "node:internal/system"))),
+        "internal/url" => return Ok(Some(parts::value(cx, Part::Url, "node:internal/url"))),
         "module" => &loader::MODULE,
         "perf_hooks" => &performance::MODULE,
         "process" => &process::PROCESS,

@@ -156,6 +156,7 @@ fn schedule(cx: &Scope, timer: Handle, start: Instant) {
 
 fn new_timer<'s>(cx: &mut Scope<'s>, class: &'static Class, callback: Handle, arguments: Args) -> JsResult<Handle<'s>> {
     require_function(cx, "callback", callback)?;
+    let callback = perry_runtime::context::bind(cx, callback);
     let (timer, arguments) = (class.create(cx), array::from_args(cx, arguments));
     timer.set_field(cx, CALLBACK, callback);
     timer.set_field(cx, ARGUMENTS, arguments);

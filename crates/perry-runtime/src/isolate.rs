@@ -48,6 +48,8 @@ pub struct Isolate {
     pub(crate) random: Cell<[u64; 2]>,
     /// `Promise`, or its prototype, has been changed in a way that the fast paths would not honour.
     pub(crate) promise_is_patched: Cell<bool>,
+    /// The program has set an asynchronous context.
+    pub(crate) has_context: Cell<bool>,
     pub program: &'static Program,
     counts: Cell<(u32, u32)>,
     pub(crate) host: &'static Host,
@@ -89,6 +91,7 @@ impl Isolate {
                 next_identity: Cell::new(0),
                 random: Cell::new([0; 2]),
                 promise_is_patched: Cell::new(false),
+                has_context: Cell::new(false),
                 program,
                 counts: Cell::new((program.variable_count as u32, program.cache_count as u32)),
                 host,

@@ -36,6 +36,7 @@ pub mod array;
 pub mod bigint;
 pub mod builtins;
 mod calls;
+pub mod context;
 pub mod error;
 pub mod evaluator;
 pub mod function;

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 
 /// The seconds that a step gets before it is taken to have hung.
 const TIME_LIMIT: &str = "60";
-const PRINT: &str = "function print(text) { console.log(text); }\n";
+/// The suite leaves promises rejected, which Node's default takes for a failure.
+const PRINT: &str = "function print(text) { console.log(text); }\nprocess.on('unhandledRejection', () => {});\n";
 const HOST: &str = r#"var $262 = {
   global: globalThis,
   detachArrayBuffer: (transfer => buffer => { if (!buffer.detached) transfer.call(buffer); })(ArrayBuffer.prototype.transfer),

@@ -169,6 +169,7 @@ fn resolve(module: &mut Module, reference: RefId, errors: &mut Vec<Diagnostic>) 
             return;
         }
     }
+    module.global_names.insert(name.clone());
     let usage = module.references[reference].usage;
     module.reaches_evaluator |= name == "eval" || (name == "Function" && matches!(usage, Usage::Read | Usage::Write));
     if is_private {

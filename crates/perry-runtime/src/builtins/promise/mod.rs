@@ -8,6 +8,7 @@ mod methods;
 
 pub use methods::{Capability, PROMISE, PROMISE_PROTOTYPE};
 
+use crate::context;
 use crate::prelude::*;
 use perry_abi::calls::coroutine::{ResumeMode, Suspension};
 use perry_abi::cell::{layout, shape};
@@ -22,7 +23,9 @@ const NEXT: usize = FIRST_FIELD + 2;
 /// The handlers of `then`, the body of an async function, or the values of a native reaction.
 const FIRST: usize = FIRST_FIELD + 3;
 const SECOND: usize = FIRST_FIELD + 4;
-const WORDS: usize = SECOND + 1;
+/// The asynchronous context that the reaction runs in, if the program has any.
+const CONTEXT: usize = FIRST_FIELD + 5;
+const WORDS: usize = CONTEXT + 1;
 
 const STATE_MASK: u64 = 3;
 const HANDLED: u64 = 4;
@@ -31,7 +34,7 @@ const RUNNING: u64 = 8;
 
 const BIRTH_SHAPE: u32 = shape::word(14, WORDS as u32);
 pub static PROMISE_CLASS: Class =
-    Class::new(Tag::Promise, 5, &PROMISE_PROTOTYPE).with_fixed_shape(BIRTH_SHAPE, layout::NONE);
+    Class::new(Tag::Promise, 6, &PROMISE_PROTOTYPE).with_fixed_shape(BIRTH_SHAPE, layout::NONE);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {
@@ -104,8 +107,16 @@ fn schedule(cx: &Scope, reaction: Value, value: Value, state: State) {
 }
 
 #[inline(always)]
+fn keep_context(cx: &Scope, reaction: Value) {
+    if context::is_used(cx) {
+        reaction.set_field(cx, CONTEXT, context::get(cx));
+    }
+}
+
+#[inline(always)]
 fn subscribe(cx: &Scope, promise: Value, reaction: Value) {
     mark_handled(promise);
+    keep_context(cx, reaction);
     match state(promise) {
         State::Pending => {
             reaction.set_field(cx, NEXT, promise.at(RESULT));
@@ -269,6 +280,9 @@ pub fn promise_resolve<'s>(cx: &mut Scope<'s>, value: Handle) -> JsResult<Handle
 
 fn react<'s>(cx: &mut Scope<'s>, [reaction, value, rejected]: [Handle<'s>; 3]) -> JsResult<()> {
     let is_rejected = rejected.is(Handle::TRUE);
+    if context::is_used(cx) {
+        context::set(cx, reaction.field(cx, CONTEXT));
+    }
     if reaction.header().tag != Tag::Promise {
         // SAFETY: `on_settled` stored the function.
         let function = unsafe { std::mem::transmute::<usize, Reaction>(reaction.word(RESULT) as usize) };
@@ -326,6 +340,7 @@ fn resume<'s>(cx: &mut Scope<'s>, promise: Handle, mut mode: ResumeMode, mut sen
             }
         };
         if !awaited.is_object() {
+            keep_context(cx, promise.get(cx));
             return schedule(cx, promise.get(cx), awaited.get(cx), State::Fulfilled);
         }
         match promise_resolve(cx, awaited) {
