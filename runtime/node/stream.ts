@@ -595,7 +595,6 @@ function written(stream: Writable, writes: Write[], error: unknown): void {
 
 function finishIfDone(stream: Writable): void {
   const state = stream._writableState;
-  if (!isHealthy(stream)) return;
   if (state.pending > 0) return process.nextTick(finishIfDone, stream);
   state.finished = true;
   for (const callback of state.onFinish.splice(0)) callback(null);

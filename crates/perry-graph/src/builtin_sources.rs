@@ -6,7 +6,10 @@ use std::borrow::Cow;
 const GLOBALS: [(&str, &[&str]); 3] = [
     ("node:url", &["URL", "URLSearchParams"]),
     ("node:crypto", &["crypto"]),
-    ("node:internal/event_target", &["AbortController", "AbortSignal", "CustomEvent", "DOMException", "Event", "EventTarget"]),
+    (
+        "node:internal/event_target",
+        &["AbortController", "AbortSignal", "CustomEvent", "DOMException", "Event", "EventTarget"],
+    ),
 ];
 
 macro_rules! node {

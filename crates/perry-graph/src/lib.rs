@@ -183,9 +183,14 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path, kind) };
     match hir::lower(&node.unit.text, &options) {
         Ok(mut module) => {
- let request = |specifier: &str| hir::Request { parts: vec![specifier.into()], kind: RequestKind::Require, content_type: None, span: hir::Span::default() };
- let implied: Vec<_> = builtin_sources::behind_globals(&module).map(request).collect();
- module.requests.extend(implied);
+            let request = |specifier: &str| hir::Request {
+                parts: vec![specifier.into()],
+                kind: RequestKind::Require,
+                content_type: None,
+                span: hir::Span::default(),
+            };
+            let implied: Vec<_> = builtin_sources::behind_globals(&module).map(request).collect();
+            module.requests.extend(implied);
             let requests = resolve_requests(resolver, &path, &module, &mut node.faults);
             node.targets = vec![None; module.requests.len()];
             node.unit.content = Content::Code(Box::new(module));

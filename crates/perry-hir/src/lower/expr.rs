@@ -220,9 +220,11 @@ impl Lowerer<'_> {
             _ => self.expr(&member.obj),
         };
         let key = self.member_key(&member.prop);
-        if let (Some(property), Some("globalThis" | "global")) = (member.prop.as_ident(), unwrap(&member.obj).as_ident().map(|it| &*it.sym)) {
- self.module.global_names.insert(property.sym.clone());
- }
+        if let (Some(property), Some("globalThis" | "global")) =
+            (member.prop.as_ident(), unwrap(&member.obj).as_ident().map(|it| &*it.sym))
+        {
+            self.module.global_names.insert(property.sym.clone());
+        }
         self.module.reaches_evaluator |= leads_to_evaluator(&object, &key);
         Expr::new(ExprKind::Member(Box::new(object), key), member.span)
     }

@@ -5,8 +5,8 @@ use crate::buffer;
 use perry_runtime::builtins::binary::view;
 use perry_runtime::builtins::object::OBJECT_PROTOTYPE;
 use perry_runtime::prelude::*;
-use sha2::digest::core_api::BlockSizeUser;
 use sha2::digest::DynDigest;
+use sha2::digest::core_api::BlockSizeUser;
 use std::cell::RefCell;
 
 perry_runtime::define_part!(Crypto, &[Member::intrinsic("node:internal/crypto", &NATIVE)]);
@@ -44,14 +44,19 @@ static NATIVE: Intrinsic = Intrinsic::object(&[
     Member::method("algorithms", 0, |cx, _, _| Ok(strings(cx, &ALGORITHMS.map(|(name, _)| name)))),
     Member::method("start", 1, |cx, _, args| {
         let wanted = text(cx, args.get(0))?;
-        Ok(ALGORITHMS.iter().find(|(name, _)| *name == wanted).map_or(Handle::UNDEFINED, |(_, start)| wrap(cx, start())))
+        Ok(ALGORITHMS
+            .iter()
+            .find(|(name, _)| *name == wanted)
+            .map_or(Handle::UNDEFINED, |(_, start)| wrap(cx, start())))
     }),
     Member::method("copy", 1, |cx, _, args| {
         let State { digest, block_size } = unwrap(cx, args.get(0))?;
         let digest = RefCell::new(digest.borrow().box_clone());
         Ok(wrap(cx, State { digest, block_size: *block_size }))
     }),
-    Member::method("blockSize", 1, |cx, _, args| unwrap(cx, args.get(0)).map(|state| cx.unsigned(state.block_size as u64))),
+    Member::method("blockSize", 1, |cx, _, args| {
+        unwrap(cx, args.get(0)).map(|state| cx.unsigned(state.block_size as u64))
+    }),
     Member::method("update", 2, |cx, _, args| {
         require_bytes(cx, args.get(1))?;
         unwrap(cx, args.get(0))?.digest.borrow_mut().update(view::bytes(args.get(1).get(cx)));

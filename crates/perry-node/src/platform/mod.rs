@@ -18,7 +18,11 @@ fn strings<'s>(cx: &mut Scope<'s>, texts: &[impl AsRef<str>]) -> Handle<'s> {
 }
 
 /// An array of what `make` gives for each item.
-fn list<'s, T>(cx: &mut Scope<'s>, items: impl IntoIterator<Item = T>, make: impl for<'n> Fn(&mut Scope<'n>, T) -> Handle<'n>) -> Handle<'s> {
+fn list<'s, T>(
+    cx: &mut Scope<'s>,
+    items: impl IntoIterator<Item = T>,
+    make: impl for<'n> Fn(&mut Scope<'n>, T) -> Handle<'n>,
+) -> Handle<'s> {
     let list = array::with_capacity(cx, 0);
     for item in items {
         let cx = &mut *cx.nested();
@@ -29,7 +33,11 @@ fn list<'s, T>(cx: &mut Scope<'s>, items: impl IntoIterator<Item = T>, make: imp
 }
 
 fn require_bytes(cx: &mut Scope, value: Handle) -> JsResult<()> {
-    if value.has_tag(Tag::TypedArray) { Ok(()) } else { Err(type_error!(cx, "{} is not a typed array", describe(cx, value))) }
+    if value.has_tag(Tag::TypedArray) {
+        Ok(())
+    } else {
+        Err(type_error!(cx, "{} is not a typed array", describe(cx, value)))
+    }
 }
 
 /// A global that is an export of a module in `runtime/node/`, which is loaded when the global is first read.

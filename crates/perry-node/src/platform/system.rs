@@ -36,15 +36,21 @@ static SYSTEM: Intrinsic = Intrinsic::object(&[
     Member::method("change", 3, change),
     Member::method("relate", 3, relate),
     Member::method("derive", 2, derive),
-    Member::method("isTerminal", 1, |cx, _, args| Ok(Handle::boolean(borrow(to_int32(cx, args.get(0))?).is_ok_and(|file| file.is_terminal())))),
+    Member::method("isTerminal", 1, |cx, _, args| {
+        Ok(Handle::boolean(borrow(to_int32(cx, args.get(0))?).is_ok_and(|file| file.is_terminal())))
+    }),
     Member::method("identity", 0, identity),
     Member::method("memory", 1, |cx, _, args| {
         let pages = if args.get(0).is_truthy() { libc::_SC_AVPHYS_PAGES } else { libc::_SC_PHYS_PAGES };
         // SAFETY: the calls only read settings.
         Ok(cx.number(unsafe { libc::sysconf(pages) as f64 * libc::sysconf(libc::_SC_PAGESIZE) as f64 }))
     }),
-    Member::method("parallelism", 0, |cx, _, _| Ok(cx.unsigned(std::thread::available_parallelism().map_or(1, usize::from) as u64))),
-    Member::method("home", 0, |cx, _, _| Ok(string::from_str(cx, &std::env::home_dir().unwrap_or_default().to_string_lossy()))),
+    Member::method("parallelism", 0, |cx, _, _| {
+        Ok(cx.unsigned(std::thread::available_parallelism().map_or(1, usize::from) as u64))
+    }),
+    Member::method("home", 0, |cx, _, _| {
+        Ok(string::from_str(cx, &std::env::home_dir().unwrap_or_default().to_string_lossy()))
+    }),
 ]);
 
 macro_rules! constants {
@@ -86,7 +92,11 @@ fn describe_error<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsRe
     Ok(strings(cx, &words))
 }
 
-fn answer<'s, T>(cx: &mut Scope<'s>, outcome: io::Result<T>, convert: impl FnOnce(&mut Scope<'s>, T) -> JsResult<Handle<'s>>) -> JsResult<Handle<'s>> {
+fn answer<'s, T>(
+    cx: &mut Scope<'s>,
+    outcome: io::Result<T>,
+    convert: impl FnOnce(&mut Scope<'s>, T) -> JsResult<Handle<'s>>,
+) -> JsResult<Handle<'s>> {
     match outcome {
         Ok(result) => convert(cx, result),
         Err(error) => Ok(cx.int(-error.raw_os_error().unwrap_or(libc::EINVAL))),
@@ -136,8 +146,20 @@ fn stat<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handl
         None => fs::symlink_metadata(text(cx, args.get(0))?),
     };
     answer(cx, outcome, |cx, it: Metadata| {
-        let counts = [it.dev(), it.mode().into(), it.nlink(), it.uid().into(), it.gid().into(), it.rdev(), it.blksize(), it.ino(), it.size(), it.blocks()];
-        let born = it.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
+        let counts = [
+            it.dev(),
+            it.mode().into(),
+            it.nlink(),
+            it.uid().into(),
+            it.gid().into(),
+            it.rdev(),
+            it.blksize(),
+            it.ino(),
+            it.size(),
+            it.blocks(),
+        ];
+        let born =
+            it.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok()).unwrap_or_default();
         let born = (born.as_secs() as i64, born.subsec_nanos().into());
         let times = [(it.atime(), it.atime_nsec()), (it.mtime(), it.mtime_nsec()), (it.ctime(), it.ctime_nsec()), born];
         let times = times.map(|(seconds, nanoseconds)| seconds as f64 * 1e3 + nanoseconds as f64 / 1e6);
@@ -155,7 +177,8 @@ fn read_directory<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsRe
         };
         Ok((entry.file_name(), format))
     };
-    let outcome = fs::read_dir(text(cx, args.get(0))?).and_then(|entries| entries.map(describe).collect::<io::Result<Vec<_>>>());
+    let outcome =
+        fs::read_dir(text(cx, args.get(0))?).and_then(|entries| entries.map(describe).collect::<io::Result<Vec<_>>>());
     answer(cx, outcome, |cx, mut entries| {
         entries.sort();
         Ok(list(cx, entries, |cx, (name, format)| {
@@ -220,7 +243,8 @@ fn identity<'s>(cx: &mut Scope<'s>, _: Handle<'s>, _: Args<'s>) -> JsResult<Hand
     let fields = unsafe {
         let mut names: libc::utsname = std::mem::zeroed();
         libc::uname(&mut names);
-        [names.sysname, names.nodename, names.release, names.version, names.machine].map(|it| CStr::from_ptr(it.as_ptr()).to_string_lossy().into_owned())
+        [names.sysname, names.nodename, names.release, names.version, names.machine]
+            .map(|it| CStr::from_ptr(it.as_ptr()).to_string_lossy().into_owned())
     };
     Ok(strings(cx, &fields))
 }

@@ -184,8 +184,13 @@ pub(crate) fn foreign_export<'s>(cx: &mut Scope<'s>, module: &Module, name: Hand
     }
     let key = Key::from_string(cx, name);
     if !module.path.starts_with('/') && !has_property(cx, exports, key)? {
-        static MISSING: Native = Native::constructor("", 0, |cx, _, args| Err(throw_error!(cx, Plain, "{}", describe(cx, args.captured(cx, 0)))));
-        let message = string::from_str(cx, &format!("{text} of node:{} is not implemented", module.path.trim_start_matches("node:")));
+        static MISSING: Native = Native::constructor("", 0, |cx, _, args| {
+            Err(throw_error!(cx, Plain, "{}", describe(cx, args.captured(cx, 0))))
+        });
+        let message = string::from_str(
+            cx,
+            &format!("{text} of node:{} is not implemented", module.path.trim_start_matches("node:")),
+        );
         return Ok(function::new_native(cx, &MISSING, &[message]));
     }
     if exports.is_object() { get(cx, exports, key) } else { Ok(Handle::UNDEFINED) }
