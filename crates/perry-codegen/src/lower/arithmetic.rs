@@ -73,8 +73,23 @@ impl Lowerer<'_> {
             let (unfit, exit) = (self.b.compare_with(Condition::LessOrEqual, right, 0), self.exit_of(node));
             self.b.leave_if(unfit, exit);
         }
-        let result = match (op, checks.signed) {
-            (IntOp::Remainder, true) => self.b.binary(BinaryOp::Remainder, left, right),
+        match (op, checks.signed) {
+            (IntOp::Remainder, true) => {
+                // A dividend is seldom negative, and unsigned division by a constant is much the shorter.
+                let (negative, done) = (self.b.cold_block(), self.b.join(Type::I64));
+                let is_negative = self.b.compare_with(Condition::Less, left, 0);
+                self.b.leave_if(is_negative, negative);
+                let remainder = self.b.binary(BinaryOp::UnsignedRemainder, left, right);
+                self.b.jump(done, &[remainder]);
+                self.b.current = negative;
+                let remainder = self.b.binary(BinaryOp::Remainder, left, right);
+                if checks.negative_zero {
+                    let (is_zero, exit) = (self.b.equals(remainder, 0), self.exit_of(node));
+                    self.b.leave_if(is_zero, exit);
+                }
+                self.b.jump(done, &[remainder]);
+                self.b.enter_join(done)
+            }
             (IntOp::Remainder, false) => self.b.binary(BinaryOp::UnsignedRemainder, left, right),
             (IntOp::TruncatedDivide, true) => self.b.binary(BinaryOp::Divide, left, right),
             (_, false) => self.b.binary(BinaryOp::UnsignedDivide, left, right),
@@ -85,11 +100,7 @@ impl Lowerer<'_> {
                 let quotient = self.b.binary(BinaryOp::UnsignedDivide, flipped, right);
                 self.b.binary(BinaryOp::Xor, quotient, sign)
             }
-        };
-        if checks.negative_zero {
-            self.exit_on_negative_zero(result, left, node);
         }
-        result
     }
 
     /// On the low halves of any 64-bit operands, boxed or not.
