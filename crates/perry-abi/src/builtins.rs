@@ -44,7 +44,7 @@ builtins! {
     }
     Object {
         ObjectPrototype "prototype", ObjectKeys "keys", ObjectValues "values", ObjectEntries "entries",
-        ObjectAssign "assign", ObjectIs "is", ObjectHasOwn "hasOwn",
+        ObjectAssign "assign", ObjectFreeze "freeze", ObjectIs "is", ObjectHasOwn "hasOwn",
     }
     ObjectPrototype { ObjectHasOwnProperty "hasOwnProperty", ObjectToString "toString" }
     Function { FunctionPrototype "prototype" }

@@ -105,6 +105,9 @@ impl<'a> Solver<'a> {
         let constant = |index: usize| node.operands.get(index).and_then(|&operand| self.body().as_constant(operand));
         let one = Guess::int(1);
         match call {
+            Call::Divide if self.facts.functions[self.function()].is_exact_division(self.body(), self.site.1) => {
+                Guess::operate(Call::Add, &operands[0], &operands[1], None)
+            }
             Call::Add
             | Call::Subtract
             | Call::Multiply

@@ -98,7 +98,8 @@ impl Specializer<'_> {
         let (one, minus_one) = (self.int(1), self.int(-1));
         match call {
             Call::Add => self.arithmetic(call, first, operands[1]).or_else(|| self.concatenate(first, operands[1])),
-            Call::Subtract | Call::Multiply | Call::Divide | Call::Remainder | Call::Exponentiate => {
+            Call::Divide => self.exact_quotient(first, operands[1]).or_else(|| self.arithmetic(call, first, operands[1])),
+            Call::Subtract | Call::Multiply | Call::Remainder | Call::Exponentiate => {
                 self.arithmetic(call, first, operands[1])
             }
             Call::Increment => self.arithmetic(Call::Add, first, one),
@@ -169,6 +170,19 @@ impl Specializer<'_> {
         };
         self.with_guess(result, guess);
         Some(if is_whole { self.as_int(result) } else { result })
+    }
+
+    fn exact_quotient(&mut self, left: Value, right: Value) -> Option<Value> {
+        let frame = self.frame();
+        let are_ints = [left, right].iter().all(|&operand| self.numeric(operand) == Some(Numeric::Int));
+        (are_ints && frame.facts.is_exact_division(frame.generic, frame.inst()?)).then(|| {
+            let (operands, zero) = ([self.as_int(left), self.as_int(right)], self.int(0));
+            let remainder = self.int_op(IntOp::Remainder, &operands);
+            let is_exact = self.compare(Comparison::Equal, remainder, zero);
+            self.guard_that(is_exact);
+            let quotient = self.emit_exiting(Op::Int(IntOp::TruncatedDivide, IntChecks { divisor: true, signed: true, ..IntChecks::default() }), &operands, Type::INT);
+            self.with_guess(quotient, self.predicted_result())
+        })
     }
 
     pub(super) fn power(&mut self, base: Value, exponent: Value) -> Value {

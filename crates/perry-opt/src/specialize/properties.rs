@@ -214,10 +214,15 @@ impl<'a> Specializer<'a> {
         }
     }
 
+    /// Whether a number or the like, where an object is also predicted, is more likely a flaw in the prediction.
+    fn is_surely_for_objects(&self, name: &str) -> bool {
+        name.is_empty() || self.usage().relied_on && !name.starts_with("to") && !is_object_method(name)
+    }
+
     fn plan_switch(&self, receiver: Value, key: Key, is_store: bool) -> Switch {
         let (guess, name) = (self.guess(receiver), self.world.program.key_text(key));
         let name = if matches!(key, Key::String(_)) && !is_store { &*name } else { "" };
-        let mut switch = Switch { needs_fallback: guess.has(!(kind::NULLISH | kind::STRING)), ..Switch::default() };
+        let mut switch = Switch { needs_fallback: guess.is_weak() || guess.has(!(kind::NULLISH | kind::STRING)) && !self.is_surely_for_objects(name), ..Switch::default() };
         let mut lacking = Vec::new();
         for &id in &guess.objects {
             let plan = self.plan_of(id);
@@ -283,7 +288,7 @@ impl<'a> Specializer<'a> {
 
     pub(super) fn get_named(&mut self, operands: &[Value]) -> Option<Outcomes> {
         let key = self.body.as_constant(operands[1])?.as_key()?;
-        if let Some(value) = self.get_from_builtin(operands[0], key) {
+        if let Some(value) = self.get_from_table(key).or_else(|| self.get_from_builtin(operands[0], key)) {
             return Some(self.only(value));
         }
         if let Some(outcomes) = self.get_static(operands, key) {
@@ -392,6 +397,15 @@ impl<'a> Specializer<'a> {
             },
             _ => None,
         }
+    }
+
+    fn get_from_table(&mut self, key: Key) -> Option<Value> {
+        let (generic, Key::String(name)) = (self.frame().generic, key) else { return None };
+        let table = self.world.facts.table(generic, generic.nodes[self.frame().inst()?].operands[0])?;
+        let member = *table.members.get(&name)?;
+        let frozen = [Fuse::Builtin(Builtin::Object), Fuse::Builtin(Builtin::ObjectFreeze)];
+        if table.is_frozen { &frozen[..] } else { &[Fuse::ObjectPrototype] }.iter().for_each(|&fuse| self.guard_fuse(fuse));
+        Some(self.constant(member))
     }
 
     fn get_from_builtin(&mut self, receiver: Value, key: Key) -> Option<Value> {

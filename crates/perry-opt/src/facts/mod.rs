@@ -1,5 +1,9 @@
 //! What is known for certain about generic code, before any prediction.
 
+mod tables;
+
+pub use tables::Table;
+
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use perry_abi::RuntimeCall as Call;
 use perry_mir::cfg::{Cfg, Liveness, Loops};
@@ -12,6 +16,7 @@ pub struct Facts {
     pub functions: PrimaryMap<FunctionId, FunctionFacts>,
     /// The module variables and environment slots whose every store is visible, and which have just one.
     bindings: FxHashMap<Place, Binding>,
+    tables: FxHashMap<Place, Table>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +72,14 @@ impl Facts {
     pub fn new(program: &Program) -> Self {
         let bodies: Vec<_> = program.functions.values().map(|function| &function.body).collect();
         let functions: Vec<_> = bodies.into_par_iter().map(FunctionFacts::new).collect();
-        Self { functions: functions.into_iter().collect(), bindings: closed_bindings(program) }
+        let (functions, bindings) = (functions.into_iter().collect(), closed_bindings(program));
+        let facts = Self { functions, bindings, tables: FxHashMap::default() };
+        Self { tables: tables::find_tables(program, &facts), ..facts }
+    }
+
+    /// The table of constants that a value of a generic body is.
+    pub fn table(&self, body: &Body, value: Value) -> Option<&Table> {
+        self.tables.get(&tables::binding_of(body, value)?)
     }
 
     pub fn binding(&self, place: Place) -> Option<Binding> {
@@ -189,6 +201,21 @@ impl FunctionFacts {
                 self.incoming[parameter].push(argument);
             }
         }
+    }
+
+    /// Whether a division is under a test of the same remainder, as in `if (n % 2 === 0) n /= 2`, and so likely exact.
+    pub fn is_exact_division(&self, body: &Body, division: Value) -> bool {
+        let (operands, Some(block)) = (&body.nodes[division].operands, self.block_of[division]) else { return false };
+        let is_comparison = |&user: &Value| matches!(body.nodes[user].op, Op::Runtime(Call::StrictEqual | Call::LooseEqual) | Op::Not);
+        let is_guard = |&other: &Value| {
+            body.nodes[other].op == Op::Runtime(Call::Remainder)
+                && body.nodes[other].operands == *operands
+                && self.users[other].iter().all(is_comparison)
+                && self.block_of[other].is_some_and(|above| above != block && self.cfg.dominates(above, block))
+        };
+        // Rounding the quotient is a sign that it may not be whole.
+        let is_rounded = |&user: &Value| matches!(body.nodes[user].op, Op::Call { .. } | Op::Runtime(Call::BitOr | Call::BitNot | Call::ShiftRight));
+        body.as_constant(operands[0]).is_none() && self.users[operands[0]].iter().any(is_guard) && !self.users[division].iter().any(is_rounded)
     }
 
     pub fn loop_depth(&self, value: Value) -> u32 {
