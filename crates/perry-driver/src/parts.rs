@@ -10,7 +10,8 @@ pub(crate) fn add_table(module: &mut Module, graph: &Graph, keep_all: bool) {
     let keep_all = keep_all || mentions(WORDS_FOR_ALL);
     let mut symbol =
         |name: &str, linkage| module.symbols.push(SymbolInfo { name: name.into(), kind: SymbolKind::Data, linkage });
-    let kept = Part::ALL.iter().filter(|part| (keep_all && !part.is_internal()) || keep_internal || mentions(part.words()));
+    let kept =
+        Part::ALL.iter().filter(|part| (keep_all && !part.is_internal()) || keep_internal || mentions(part.words()));
     let relocations = kept
         .map(|&part| Relocation { offset: part as u32 * 8, target: symbol(part.symbol(), Linkage::Import), addend: 0 })
         .collect();

@@ -21,5 +21,12 @@ pub unsafe extern "C" fn main(count: c_int, arguments: *const *const c_char) -> 
     // SAFETY: the caller's promise.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_string_lossy().into_owned();
     // SAFETY: the compiler links in both tables.
-    unsafe { perry_node::run(&perry_program, &raw const perry_code_map, &raw const perry_parts, (0..count as usize).map(argument).collect()) }
+    unsafe {
+        perry_node::run(
+            &perry_program,
+            &raw const perry_code_map,
+            &raw const perry_parts,
+            (0..count as usize).map(argument).collect(),
+        )
+    }
 }

@@ -215,7 +215,7 @@ fn reduce_large(x: f64) -> (u32, f64, f64) {
 fn turned_sine(x: f64, extra_turns: u32) -> f64 {
     let (turns, head, tail) = reduce(x);
     let turns = turns + extra_turns;
-    let value = if turns % 2 == 0 { sine_kernel(head, Some(tail)) } else { cosine_kernel(head, tail) };
+    let value = if turns.is_multiple_of(2) { sine_kernel(head, Some(tail)) } else { cosine_kernel(head, tail) };
     if turns & 2 == 0 { value } else { -value }
 }
 

@@ -42,6 +42,15 @@ fn scanning_skips_no_match() {
 }
 
 #[test]
+fn runs_taken_at_once_end_where_single_steps_would() {
+    check(r#""(?:[^"\\]|\\.)*""#, "", r#"x"ab\"cd"e""#, r#""ab\"cd""#);
+    check("(?:[a-c]|bx)*x", "", "abx", "abx");
+    check("(?:[a-c]|d)*cd", "", "abdccd", "abdccd");
+    check("(.+)(.)", "u", "a😀", "a😀,a,😀");
+    check("(.+?)(.)", "u", "😀a", "😀a,😀,a");
+}
+
+#[test]
 fn look_arounds_and_backreferences() {
     check(r"(?=(a+))a*b\1", "", "baaabac", "aba,a");
     check(r"(.*?)a(?!(a+)b\2c)\2(.*)", "", "baaabaac", "baaabaac,ba,-,abaac");

@@ -22,9 +22,12 @@ pub static EVAL: Intrinsic = Intrinsic::function(
 /// The loaded library, and the runtime calls to give it. Its code is immutable, so isolates share it.
 static LOADED: OnceLock<Result<(&Interface, &[usize]), String>> = OnceLock::new();
 
+/// The goal, body offset, text and detail of a request.
+type RequestKey = (Goal, u32, String, String);
+
 #[derive(Default)]
 struct State {
-    compiled: RefCell<FxHashMap<(Goal, u32, String, String), &'static Program>>,
+    compiled: RefCell<FxHashMap<RequestKey, &'static Program>>,
 }
 
 fn load(carrier: &'static Program) -> Result<(&'static Interface, &'static [usize]), String> {

@@ -11,6 +11,8 @@ use perry_abi::{Builtin, LibraryFunction};
 
 /// Told of each change that a program makes to an intrinsic: the key, or `None` for its prototype.
 pub type OnChange = fn(&Scope, Option<Key>);
+/// Fills in the internal slots of a new object.
+pub type Initialise = fn(&mut Scope, Handle);
 /// Makes a member's value. It must run no user code.
 pub type Compute = for<'s> fn(&mut Scope<'s>) -> Handle<'s>;
 
@@ -29,7 +31,7 @@ pub struct Intrinsic {
     role: Role,
     parent: Option<&'static Intrinsic>,
     members: &'static [Member],
-    class: Option<(&'static Class, fn(&mut Scope, Handle))>,
+    class: Option<(&'static Class, Initialise)>,
     pub(crate) on_change: Option<OnChange>,
 }
 
@@ -82,7 +84,7 @@ impl Intrinsic {
     }
 
     /// An object of another class, whose internal slots `initialise` fills in.
-    pub const fn with_class(self, class: &'static Class, initialise: fn(&mut Scope, Handle)) -> Self {
+    pub const fn with_class(self, class: &'static Class, initialise: Initialise) -> Self {
         Self { class: Some((class, initialise)), ..self }
     }
 

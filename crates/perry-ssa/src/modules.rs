@@ -52,7 +52,7 @@ fn ignores_loader(unit: &Unit) -> bool {
     let (top, scope) = (module.top(), &module.scopes[module.top().scope]);
     let mut parameters = scope.bindings.iter().filter(|&&it| module.bindings[it].kind == hir::BindingKind::Parameter);
     let sees_wrapper = parameters.any(|&it| module.bindings[it].used) || top.this.or(top.arguments).is_some();
-    !unit.cyclic && !(module.kind == hir::SourceKind::CommonJs && sees_wrapper)
+    !(unit.cyclic || module.kind == hir::SourceKind::CommonJs && sees_wrapper)
 }
 
 fn closure(code: &mut Code, function: Option<FunctionId>) -> Value {

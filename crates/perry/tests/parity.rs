@@ -14,6 +14,8 @@ const TIME_LIMIT: &str = "300";
 const STRESS: [&str; 4] =
     ["PERRY_GC_ZEAL", "PERRY_GC_PROTECT_FROMSPACE", "PERRY_GC_VERIFY_EVACUATION", "PERRY_GC_DIAG"];
 
+type Check = Box<dyn FnOnce(&Case) -> Result<(), Failed> + Send>;
+
 struct Case {
     /// Its path under `test-files/`, without `.ts` or `/main.ts`.
     name: String,
@@ -31,7 +33,7 @@ fn main() -> ExitCode {
 
     let mut trials = Vec::new();
     for case in cases.into_iter().map(Arc::new) {
-        let mut add = |how: &str, check: Box<dyn FnOnce(&Case) -> Result<(), Failed> + Send>| {
+        let mut add = |how: &str, check: Check| {
             let case = Arc::clone(&case);
             trials.push(Trial::test(format!("{}::{how}", case.name), move || check(&case)));
         };

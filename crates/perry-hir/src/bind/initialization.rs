@@ -28,7 +28,7 @@ pub fn place_checks(module: &mut Module, exports_are_early: bool) {
             let mut scopes = module.ancestors(reference.scope).take_while(|&it| it != module.bindings[binding].scope);
             scopes.any(|it| module.scopes[it].kind == ScopeKind::Fields)
         };
-        let checked = !safe && !(module.bindings[binding].kind == BindingKind::This && in_fields());
+        let checked = !(safe || module.bindings[binding].kind == BindingKind::This && in_fields());
         module.references[id].checked = checked && module.bindings[binding].kind != BindingKind::Var;
         module.bindings[binding].checked |= checked;
     }

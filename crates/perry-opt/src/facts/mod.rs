@@ -206,7 +206,8 @@ impl FunctionFacts {
     /// Whether a division is under a test of the same remainder, as in `if (n % 2 === 0) n /= 2`, and so likely exact.
     pub fn is_exact_division(&self, body: &Body, division: Value) -> bool {
         let (operands, Some(block)) = (&body.nodes[division].operands, self.block_of[division]) else { return false };
-        let is_comparison = |&user: &Value| matches!(body.nodes[user].op, Op::Runtime(Call::StrictEqual | Call::LooseEqual) | Op::Not);
+        let is_comparison =
+            |&user: &Value| matches!(body.nodes[user].op, Op::Runtime(Call::StrictEqual | Call::LooseEqual) | Op::Not);
         let is_guard = |&other: &Value| {
             body.nodes[other].op == Op::Runtime(Call::Remainder)
                 && body.nodes[other].operands == *operands
@@ -214,8 +215,12 @@ impl FunctionFacts {
                 && self.block_of[other].is_some_and(|above| above != block && self.cfg.dominates(above, block))
         };
         // Rounding the quotient is a sign that it may not be whole.
-        let is_rounded = |&user: &Value| matches!(body.nodes[user].op, Op::Call { .. } | Op::Runtime(Call::BitOr | Call::BitNot | Call::ShiftRight));
-        body.as_constant(operands[0]).is_none() && self.users[operands[0]].iter().any(is_guard) && !self.users[division].iter().any(is_rounded)
+        let is_rounded = |&user: &Value| {
+            matches!(body.nodes[user].op, Op::Call { .. } | Op::Runtime(Call::BitOr | Call::BitNot | Call::ShiftRight))
+        };
+        body.as_constant(operands[0]).is_none()
+            && self.users[operands[0]].iter().any(is_guard)
+            && !self.users[division].iter().any(is_rounded)
     }
 
     pub fn loop_depth(&self, value: Value) -> u32 {

@@ -33,16 +33,24 @@ pub fn find_tables(program: &Program, facts: &Facts) -> FxHashMap<Place, Table> 
             let node = &body.nodes[value];
             if let Some(place) = binding_of(body, value) {
                 let only_reads = |&user: &Value| match body.nodes[user].op {
-                    Op::Runtime(Call::GetNamed | Call::GetKeyed | Call::HasKeyed) => body.nodes[user].operands[1] != value,
+                    Op::Runtime(Call::GetNamed | Call::GetKeyed | Call::HasKeyed) => {
+                        body.nodes[user].operands[1] != value
+                    }
                     ref op => matches!(op, Op::CheckInitialized(_) | Op::Hint(_) | Op::Test(_)),
                 };
-                exposed.extend((own.usage[value].returned || !own.users[value].iter().all(only_reads)).then_some(place));
-            } else if let Some(place) = node.op.writes().filter(|&place| facts.binding(place).is_some_and(|binding| binding.settles)) {
+                exposed
+                    .extend((own.usage[value].returned || !own.users[value].iter().all(only_reads)).then_some(place));
+            } else if let Some(place) =
+                node.op.writes().filter(|&place| facts.binding(place).is_some_and(|binding| binding.settles))
+            {
                 let stored = node.operands[node.operands.len() - 1];
                 let frozen = frozen_operand(program, body, stored);
                 let literal = &body.nodes[frozen.unwrap_or(stored)];
                 if let (Op::NewObject(keys), true) = (&literal.op, has_one_use(frozen.unwrap_or(stored))) {
-                    let members = keys.iter().zip(&literal.operands).filter_map(|(&key, &member)| Some((key, body.as_constant(member)?)));
+                    let members = keys
+                        .iter()
+                        .zip(&literal.operands)
+                        .filter_map(|(&key, &member)| Some((key, body.as_constant(member)?)));
                     tables.insert(place, Table { members: members.collect(), is_frozen: frozen.is_some() });
                 }
             }
@@ -55,7 +63,9 @@ pub fn find_tables(program: &Program, facts: &Facts) -> FxHashMap<Place, Table> 
 /// The argument, if the value is the result of `Object.freeze(argument)`.
 fn frozen_operand(program: &Program, body: &Body, value: Value) -> Option<Value> {
     let is_named = |operand: Value, text| body.as_constant(operand) == program.strings.find(text).map(Constant::String);
-    let (Op::Call { .. }, &[callee, _, _, argument]) = (&body.nodes[value].op, &body.nodes[value].operands[..]) else { return None };
+    let (Op::Call { .. }, &[callee, _, _, argument]) = (&body.nodes[value].op, &body.nodes[value].operands[..]) else {
+        return None;
+    };
     let method = Some(&body.nodes[callee]).filter(|method| method.op == Op::Runtime(Call::GetNamed))?;
     let owner = Some(&body.nodes[method.operands[0]]).filter(|owner| owner.op == Op::Runtime(Call::GetGlobal))?;
     (is_named(method.operands[1], "freeze") && is_named(owner.operands[0], "Object")).then_some(argument)

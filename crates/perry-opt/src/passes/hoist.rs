@@ -42,7 +42,8 @@ fn hoist_from(
     let mut varying: FxHashSet<Value> =
         blocks.flat_map(|data| data.parameters.iter().chain(&data.insts)).copied().collect();
     let throws_on: FxHashSet<Value> = (varying.iter().map(|&value| &body.nodes[value]))
-        .filter_map(|node| matches!(node.op, Op::CheckInitialized(_)).then(|| node.operands[0]))
+        .filter(|node| matches!(node.op, Op::CheckInitialized(_)))
+        .map(|node| node.operands[0])
         .collect();
     for &block in &found.blocks {
         let (is_certain, is_cold) = (on_every_turn(block), body.blocks[block].cold);

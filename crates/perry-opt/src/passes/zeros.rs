@@ -72,7 +72,8 @@ fn decisive_operands<'a>(body: &Body, node: &'a Node) -> &'a [Value] {
             );
             &node.operands[exact..=exact]
         }
-        Op::Int(IntOp::Subtract | IntOp::Remainder | IntOp::FlooredDivide | IntOp::TruncatedDivide, _) | Op::GuardBounds => &node.operands[..1],
+        Op::Int(IntOp::Subtract | IntOp::Remainder | IntOp::FlooredDivide | IntOp::TruncatedDivide, _)
+        | Op::GuardBounds => &node.operands[..1],
         Op::Int(IntOp::Multiply | IntOp::Min | IntOp::Max, _) | Op::Refine(_) | Op::Guard(_) | Op::Select => {
             &node.operands
         }

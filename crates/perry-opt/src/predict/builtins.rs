@@ -421,7 +421,7 @@ impl Solver<'_> {
 
     fn define_property(&mut self, target: &Guess, name: Option<Name>, descriptor: &Guess) {
         self.make_irregular(target);
-        let parts: [(_, fn(Name) -> Slot); 3] = [("value", Slot::Value), ("get", Slot::Getter), ("set", Slot::Setter)];
+        let parts = [("value", Slot::Value as fn(Name) -> Slot), ("get", Slot::Getter), ("set", Slot::Setter)];
         for (part, slot) in parts {
             let value =
                 self.name(part).map_or_else(Guess::default, |part| self.read_all(descriptor, Slot::Value(part)));

@@ -241,7 +241,7 @@ impl Guess {
 
     /// What a store under a computed key is likely to put in a property that is known to hold `usual`. Such stores
     /// are mostly meant for other keys; where they do update this one, they keep to its kind.
-    pub fn as_overwriting(self, usual: &Self) -> Self {
+    pub fn when_overwriting(self, usual: &Self) -> Self {
         match usual.is_only(kind::NULLISH) {
             true => self,
             false => Self {

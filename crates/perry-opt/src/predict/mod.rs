@@ -80,7 +80,7 @@ impl Predictions {
         let lost = self.heap.find(&Object::Lost).filter(|_| self.heap.traits[object].escaped);
         let named = [object].into_iter().chain(lost).filter_map(|object| self.heap.get(object, Slot::Value(name)));
         let named = named.fold(Guess::of(if self.unfinished { kind::UNKNOWN } else { 0 }), Guess::or);
-        let computed = self.heap.get(object, Slot::AnyKey).cloned().unwrap_or_default().as_overwriting(&named);
+        let computed = self.heap.get(object, Slot::AnyKey).cloned().unwrap_or_default().when_overwriting(&named);
         named.or(&computed)
     }
 }

@@ -136,7 +136,7 @@ impl Solver<'_> {
         }
         if matches!(name, Name::Key(Key::String(_))) {
             let computed = self.read(object, Slot::AnyKey);
-            result.join(&if is_own { computed.as_overwriting(&result) } else { computed });
+            result.join(&if is_own { computed.when_overwriting(&result) } else { computed });
         }
         if self.found.heap.traits[object].escaped {
             result.join(&self.read(self.lost, Slot::Value(name)));

@@ -98,7 +98,9 @@ impl Specializer<'_> {
         let (one, minus_one) = (self.int(1), self.int(-1));
         match call {
             Call::Add => self.arithmetic(call, first, operands[1]).or_else(|| self.concatenate(first, operands[1])),
-            Call::Divide => self.exact_quotient(first, operands[1]).or_else(|| self.arithmetic(call, first, operands[1])),
+            Call::Divide => {
+                self.exact_quotient(first, operands[1]).or_else(|| self.arithmetic(call, first, operands[1]))
+            }
             Call::Subtract | Call::Multiply | Call::Remainder | Call::Exponentiate => {
                 self.arithmetic(call, first, operands[1])
             }
@@ -180,7 +182,11 @@ impl Specializer<'_> {
             let remainder = self.int_op(IntOp::Remainder, &operands);
             let is_exact = self.compare(Comparison::Equal, remainder, zero);
             self.guard_that(is_exact);
-            let quotient = self.emit_exiting(Op::Int(IntOp::TruncatedDivide, IntChecks { divisor: true, signed: true, ..IntChecks::default() }), &operands, Type::INT);
+            let quotient = self.emit_exiting(
+                Op::Int(IntOp::TruncatedDivide, IntChecks { divisor: true, signed: true, ..IntChecks::default() }),
+                &operands,
+                Type::INT,
+            );
             self.with_guess(quotient, self.predicted_result())
         })
     }

@@ -222,7 +222,11 @@ impl<'a> Specializer<'a> {
     fn plan_switch(&self, receiver: Value, key: Key, is_store: bool) -> Switch {
         let (guess, name) = (self.guess(receiver), self.world.program.key_text(key));
         let name = if matches!(key, Key::String(_)) && !is_store { &*name } else { "" };
-        let mut switch = Switch { needs_fallback: guess.is_weak() || guess.has(!(kind::NULLISH | kind::STRING)) && !self.is_surely_for_objects(name), ..Switch::default() };
+        let mut switch = Switch {
+            needs_fallback: guess.is_weak()
+                || guess.has(!(kind::NULLISH | kind::STRING)) && !self.is_surely_for_objects(name),
+            ..Switch::default()
+        };
         let mut lacking = Vec::new();
         for &id in &guess.objects {
             let plan = self.plan_of(id);
@@ -404,7 +408,9 @@ impl<'a> Specializer<'a> {
         let table = self.world.facts.table(generic, generic.nodes[self.frame().inst()?].operands[0])?;
         let member = *table.members.get(&name)?;
         let frozen = [Fuse::Builtin(Builtin::Object), Fuse::Builtin(Builtin::ObjectFreeze)];
-        if table.is_frozen { &frozen[..] } else { &[Fuse::ObjectPrototype] }.iter().for_each(|&fuse| self.guard_fuse(fuse));
+        if table.is_frozen { &frozen[..] } else { &[Fuse::ObjectPrototype] }
+            .iter()
+            .for_each(|&fuse| self.guard_fuse(fuse));
         Some(self.constant(member))
     }
 

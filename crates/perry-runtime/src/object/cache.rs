@@ -510,7 +510,9 @@ pub(crate) fn try_store_in_dictionary(cx: &Scope, object: Value, key: Key, value
         } else {
             attributes == Attributes::DEFAULT && !key.is_private()
         };
-        return is_simple && !(function::has_instance_shape(object) && key == name!(cx, "prototype")) && Place::Entry(entry).try_write(cx, object, value);
+        return is_simple
+            && !(function::has_instance_shape(object) && key == name!(cx, "prototype"))
+            && Place::Entry(entry).try_write(cx, object, value);
     }
     let may_add =
         !table.is_full() && object::ordinary::is_extensible(cx, object) && is_surely_not_inherited(cx, object, key);

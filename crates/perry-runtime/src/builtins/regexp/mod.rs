@@ -36,10 +36,12 @@ const GROUPS_MODEL: usize = 4;
 /// How many patterns that were made at run time are remembered.
 const CACHED_PATTERNS: usize = 256;
 
+type SourceAndFlags = (Vec<u16>, Flags);
+
 #[derive(Default)]
 struct State {
     captures: RefCell<Captures>,
-    compiled: RefCell<FxHashMap<(Vec<u16>, Flags), Rc<Regex>>>,
+    compiled: RefCell<FxHashMap<SourceAndFlags, Rc<Regex>>>,
     /// An object that keeps the birth shape alive, and that shape's word.
     model: OnceCell<(Persistent, u32)>,
     result_model: OnceCell<Persistent>,

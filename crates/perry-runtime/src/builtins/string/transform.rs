@@ -48,7 +48,7 @@ fn repeated<'s>(cx: &mut Scope<'s>, text: Flat, count: usize) -> JsResult<Handle
     }
     let half = repeated(cx, text, count / 2)?;
     let even = string::concat(cx, half, half)?;
-    if count % 2 == 0 { Ok(even) } else { string::concat(cx, even, text.handle()) }
+    if count.is_multiple_of(2) { Ok(even) } else { string::concat(cx, even, text.handle()) }
 }
 
 pub(super) fn pad<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args, at_start: bool) -> JsResult<Handle<'s>> {
