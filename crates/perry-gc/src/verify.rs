@@ -55,7 +55,7 @@ impl Heap {
             for slot in cell.traced(head).slots().filter(|&slot| !self.layouts.is_raw(cell, head, slot)) {
                 let target = slot.get();
                 let points_young = self.young.all.contains(target);
-                let is_remembered = || is_logged || is_large && self.remembered.is_dirty(slot.0);
+                let mut is_remembered = || is_logged || is_large && self.remembered.is_dirty(slot.0);
                 if points_young && !is_young && !is_remembered() {
                     panic!(
                         "[gc] an old {tag:?} points at a young cell from byte {}, with no write barrier",
