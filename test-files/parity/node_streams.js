@@ -2,7 +2,7 @@
 const { Readable, Writable, Transform, PassThrough, finished, promises: { pipeline } } = require("node:stream");
 const log = [];
 const watch = (name, stream) => ["end", "finish", "close", "error", "drain"].reduce((it, event) => it.on(event, () => log.push(`${name} ${event}`)), stream);
-const flush = async (name) => { await new Promise((resolve) => setTimeout(resolve, 20)); console.log(name, log.splice(0).join(", ")); };
+const flush = async (name) => { for (let turn = 0; turn < 10; turn++) await new Promise(setImmediate); console.log(name, log.splice(0).join(", ")); };
 
 function Upper(options) { Transform.call(this, options); }
 require("node:util").inherits(Upper, Transform);

@@ -27,7 +27,7 @@ impl Carried {
 
 #[repr(C)]
 pub struct Interface {
-    /// Compiles as far as LIR. Every record of the result has the request's `lazy_entry`.
+    /// Compiles as far as MIR. Every record of the result has the request's `lazy_entry`.
     pub compile: unsafe extern "C" fn(request: &Request) -> Reply,
     /// Gives a record its machine code, if it has none yet, and returns its entry.
     pub finish: unsafe extern "C" fn(record: *const FunctionRecord) -> Entry,

@@ -2,11 +2,13 @@
 //! slots, and a program its static data. It knows nothing of either back end.
 
 mod lower;
+mod piecewise;
 mod roots;
 mod statics;
 
 use perry_lir::Module;
 use perry_mir::Image;
+pub use piecewise::{Piecewise, Sites};
 use rayon::prelude::*;
 pub use statics::STRINGS_SYMBOL;
 use statics::Statics;

@@ -25,8 +25,19 @@ pub fn compile(functions: &[&Function], symbols: &Symbols, target: &Target, veri
 
 /// Fails if the target's processor is unknown.
 pub fn isa(target: &Target, verify: bool) -> Result<OwnedTargetIsa> {
+    configured_isa(target, verify, "speed", "backtracking")
+}
+
+/// For generic code that a running program is waiting for. It is mostly calls, which Cranelift's optimiser cannot
+/// improve. `hasty` gives up on registers too.
+pub fn memory_isa(target: &Target, hasty: bool) -> Result<OwnedTargetIsa> {
+    configured_isa(target, false, "none", if hasty { "single_pass" } else { "backtracking" })
+}
+
+fn configured_isa(target: &Target, verify: bool, level: &str, allocator: &str) -> Result<OwnedTargetIsa> {
     let mut flags = settings::builder();
-    flags.set("opt_level", "speed")?;
+    flags.set("opt_level", level)?;
+    flags.set("regalloc_algorithm", allocator)?;
     flags.set("preserve_frame_pointers", "true")?;
     flags.set("unwind_info", "false")?;
     flags.set("enable_verifier", &verify.to_string())?;

@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 
 use perry_abi::evaluator::{Goal, Interface, Reply, Request};
 use perry_abi::program::Table;
+use perry_codegen::Piecewise;
 use perry_hir::{Dynamic, SourceKind, Surroundings};
 use perry_ssa::{Content, Unit};
 
@@ -39,18 +40,24 @@ unsafe extern "C" fn compile(request: &Request) -> Reply {
     let [text, detail] = [&request.text, &request.detail].map(|it| unsafe { str::from_utf8_unchecked(it.as_slice()) });
     let source = Source { goal, text, detail, body, first_variable, first_cache };
     match THREADS.install(|| lower(&source)) {
-        // SAFETY: the caller's promise.
-        Ok(module) => Reply { program: unsafe { image::place(module, request) }, error: Table::EMPTY },
+        Ok((pieces, data)) => {
+            // SAFETY: the caller's promise.
+            let ((placed, records), calls) =
+                unsafe { (image::place(pieces, &data, request), request.calls.as_slice()) };
+            let program = placed.program as *const _;
+            machine::defer(placed, records, calls);
+            Reply { program, error: Table::EMPTY }
+        }
         Err(message) => Reply { program: std::ptr::null(), error: Table::new(message.leak().as_bytes()) },
     }
 }
 
-fn lower(source: &Source) -> Result<perry_lir::Module, String> {
+fn lower(source: &Source) -> Result<(Piecewise, Vec<perry_lir::Data>), String> {
     let image = perry_opt::optimize(
         build(source)?,
         &perry_opt::Options { specialize: false, guest: source.goal != Goal::Program, ..Default::default() },
     )?;
-    perry_codegen::lower(&image, &perry_codegen::Options { verify: false, first_cache: source.first_cache })
+    Piecewise::new(image, &perry_codegen::Options { verify: false, first_cache: source.first_cache })
 }
 
 fn build(source: &Source) -> Result<perry_mir::Program, String> {

@@ -7,83 +7,110 @@ use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncOrDataId, Module};
 use perry_abi::RuntimeCall;
 use perry_abi::evaluator::Location;
-use perry_abi::program::{Entry, FunctionRecord, Program};
+use perry_abi::program::{Entry, FunctionRecord, Program, Table};
+use perry_codegen::Sites;
 use perry_cranelift::{Compiler, Reach};
-use perry_lir::{Function, SiteRange, Symbols, Target};
+use perry_lir::{SiteRange, Target};
+use perry_mir::UnitId;
 use rustc_hash::FxHashMap;
 use target_lexicon::Triple;
 
-/// What the functions of one module share.
-pub struct Context {
-    pub symbols: Symbols,
-    /// The address of its [`Program`].
-    pub program: usize,
-}
+use crate::image::Placed;
+
+type Shared = Arc<Mutex<Placed>>;
 
 struct Machine {
-    module: JITModule,
+    /// For code that may run many times, and for code that runs once, which is not worth any effort.
+    modules: [JITModule; 2],
     /// By the address of the record.
-    pending: FxHashMap<usize, (Function, Arc<Context>)>,
-    /// By the address of the code: its program, and its sites.
-    code: BTreeMap<usize, (usize, Vec<SiteRange>)>,
+    pending: FxHashMap<usize, (Shared, UnitId)>,
+    /// By the address of the code.
+    code: BTreeMap<usize, Compiled>,
+}
+
+struct Compiled {
+    ranges: Vec<SiteRange>,
+    /// Until a stack trace needs them, its sites; then the address of a `Program` that has them.
+    sites: Result<usize, (Shared, Sites)>,
 }
 
 /// Code is immutable, so all isolates share one machine.
 static MACHINE: Mutex<Option<Machine>> = Mutex::new(None);
 
-fn lock() -> MutexGuard<'static, Option<Machine>> {
-    MACHINE.lock().expect("a panic here ends the process")
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("a panic here ends the process")
 }
 
-/// Keeps `functions`, each with the address of its record, until they are called. `calls` are the runtime's.
-pub fn defer(functions: impl Iterator<Item = (usize, Function)>, context: &Arc<Context>, calls: &[usize]) {
-    let mut machine = lock();
-    let machine = machine.get_or_insert_with(|| {
-        let isa = perry_cranelift::isa(&Target::new(Triple::host(), Some("native".into())), false);
+/// Keeps the units of `records` until they are called. `calls` are the runtime's.
+pub fn defer(placed: Placed, records: Vec<(usize, UnitId)>, calls: &[usize]) {
+    let module = |hasty| {
+        let isa = perry_cranelift::memory_isa(&Target::new(Triple::host(), Some("native".into())), hasty);
         let mut builder =
             JITBuilder::with_isa(isa.expect("Cranelift knows this machine"), cranelift_module::default_libcall_names());
         builder
             .symbols(RuntimeCall::ALL.iter().zip(calls).map(|(call, &at)| (call.signature().symbol, at as *const u8)));
-        Machine { module: JITModule::new(builder), pending: FxHashMap::default(), code: BTreeMap::new() }
+        JITModule::new(builder)
+    };
+    let (mut machine, placed) = (lock(&MACHINE), Arc::new(Mutex::new(placed)));
+    let machine = machine.get_or_insert_with(|| Machine {
+        modules: [false, true].map(module),
+        pending: FxHashMap::default(),
+        code: BTreeMap::new(),
     });
-    machine.pending.extend(functions.map(|(record, function)| (record, (function, context.clone()))));
+    machine.pending.extend(records.into_iter().map(|(record, unit)| (record, (placed.clone(), unit))));
 }
 
 /// # Safety
 /// The record must be one that the evaluator made.
 pub unsafe extern "C" fn finish(record: *const FunctionRecord) -> Entry {
-    let mut guard = lock();
+    let mut guard = lock(&MACHINE);
     if let Some(machine) = guard.as_mut()
-        && let Some((function, context)) = machine.pending.remove(&(record as usize))
+        && let Some((placed, unit)) = machine.pending.remove(&(record as usize))
     {
-        let address = machine.compile(&function, &context);
         // SAFETY: the record is in writable memory that `place` leaked, and the code has a generic entry's signature.
-        unsafe { (*record.cast_mut()).entry = std::mem::transmute::<usize, Entry>(address) };
+        unsafe { (*record.cast_mut()).entry = std::mem::transmute::<usize, Entry>(machine.compile(&placed, unit)) };
     }
     // SAFETY: the caller's promise.
     unsafe { (*record).entry }
 }
 
 impl Machine {
-    fn compile(&mut self, function: &Function, context: &Context) -> usize {
-        let defined = Compiler::new(Reach::Far).define(&mut self.module, &[function], &context.symbols);
-        let code = defined.expect("Cranelift compiles all LIR").remove(0);
-        self.module.finalize_definitions().expect("the system allows code to be mapped");
-        let Some(FuncOrDataId::Func(id)) = self.module.get_name(&context.symbols[function.symbol].name) else {
+    fn compile(&mut self, shared: &Shared, unit: UnitId) -> usize {
+        let mut placed = lock(shared);
+        let (function, sites, runs_once) = placed.lower(unit);
+        let (module, symbols) = (&mut self.modules[usize::from(runs_once)], placed.pieces.symbols());
+        let code = Compiler::new(Reach::Far)
+            .define(module, &[&function], symbols)
+            .expect("Cranelift compiles all LIR")
+            .remove(0);
+        module.finalize_definitions().expect("the system allows code to be mapped");
+        let Some(FuncOrDataId::Func(id)) = module.get_name(&symbols[function.symbol].name) else {
             unreachable!("it was just defined")
         };
-        let address = self.module.get_finalized_function(id) as usize;
-        self.code.insert(address, (context.program, code.ranges));
+        let address = module.get_finalized_function(id) as usize;
+        self.code.insert(address, Compiled { ranges: code.ranges, sites: Err((shared.clone(), sites)) });
         address
     }
 }
 
 pub extern "C" fn locate(address: usize) -> Location {
-    let machine = lock();
-    let found = machine.as_ref().and_then(|machine| {
-        let (start, (program, ranges)) = machine.code.range(..=address).next_back()?;
-        let range = ranges[..ranges.partition_point(|range| start + range.offset as usize <= address)].last()?;
-        (range.site != 0).then_some(Location { program: *program as *const Program, site: range.site })
+    let found = lock(&MACHINE).as_mut().and_then(|machine| {
+        let (start, Compiled { ranges, sites }) = machine.code.range_mut(..=address).next_back()?;
+        let before = ranges.partition_point(|range| start + range.offset as usize <= address);
+        let site = ranges[..before].last().map(|range| range.site).filter(|&site| site != 0)?;
+        if let Err((placed, own)) = sites {
+            let program = with_sites(&mut lock(placed), own);
+            *sites = Ok(program);
+        }
+        Some(Location { program: *sites.as_ref().ok()? as *const Program, site })
     });
     found.unwrap_or(Location { program: std::ptr::null(), site: 0 })
+}
+
+/// The address of a copy of the program that has the sites of one unit.
+fn with_sites(placed: &mut Placed, sites: &Sites) -> usize {
+    // SAFETY: `place` leaked the program, which is plain data.
+    let program = unsafe { (placed.program as *const Program).read() };
+    let sites = Table::new(placed.pieces.encode(sites).leak());
+    std::ptr::from_mut(Box::leak(Box::new(Program { sites, ..program }))) as usize
 }

@@ -62,6 +62,7 @@ pub struct Runner<'a> {
     pub checkout: &'a Path,
     pub compile: bool,
     pub one_mode: bool,
+    pub zeal: bool,
 }
 
 impl Runner<'_> {
@@ -104,14 +105,20 @@ impl Runner<'_> {
             command.arg(TIME_LIMIT).arg(program).current_dir(folder.path());
             command
         };
-        let output = if self.compile {
-            let build =
-                limited(&self.perry).args(["compile", "--eval", "-o", "test"]).args(input_type).arg(&entry).output()?;
-            if build.status.success() { limited(&folder.path().join("test")).output()? } else { build }
-        } else {
-            limited(&self.perry).arg("run").args(input_type).arg(&entry).output()?
-        };
-        judge(case, &output)
+        let mut program = limited(&self.perry);
+        program.arg(if self.compile { "compile" } else { "run" }).args(input_type).arg(&entry);
+        if self.compile {
+            let build = program.args(["-o", "test"]).output()?;
+            if !build.status.success() {
+                return judge(case, &build);
+            }
+            program = limited(&folder.path().join("test"));
+        }
+        judge(case, &program.output()?)?;
+        if self.zeal {
+            judge(case, &program.env("PERRY_GC_ZEAL", "1").output()?).context("under zeal")?;
+        }
+        Ok(())
     }
 }
 

@@ -24,7 +24,7 @@ const LEFT_OUT: [&str; 3] = ["Temporal", "tail-call-optimization", "cross-realm"
 struct Options {
     /// The folder that has `test`, `harness` and `features.txt`
     checkout: PathBuf,
-    /// Run only the tests with one of these in their path
+    /// Run only the tests whose path under `test` starts with one of these
     filters: Vec<String>,
     /// Go through optimised executables, not `perry run`
     #[arg(long)]
@@ -37,6 +37,9 @@ struct Options {
     /// Skip the strict run of a test that also runs as sloppy code
     #[arg(long)]
     one_mode: bool,
+    /// Run each test again with a moving collection at every allocation
+    #[arg(long)]
+    zeal: bool,
     /// Record the results of the tests that ran in the list of known failures
     #[arg(long)]
     update: bool,
@@ -51,8 +54,13 @@ struct Options {
 fn main() -> Result<ExitCode> {
     let options = Options::parse();
     let perry = options.perry.clone().unwrap_or(std::env::current_exe()?.with_file_name("perry"));
-    let runner =
-        case::Runner { perry, checkout: &options.checkout, compile: options.compile, one_mode: options.one_mode };
+    let runner = case::Runner {
+        perry,
+        checkout: &options.checkout,
+        compile: options.compile,
+        one_mode: options.one_mode,
+        zeal: options.zeal,
+    };
     let cases = select(&options)?;
     let list = fs::read_to_string(KNOWN_FAILURES).context("cannot read the list of known failures")?;
     let mut known: BTreeSet<_> = list.lines().collect();
@@ -91,7 +99,7 @@ fn select(options: &Options) -> Result<Vec<Case>> {
     let left_out: Vec<_> = proposals.filter_map(|line| line.split('#').next()).map(str::trim).chain(LEFT_OUT).collect();
     let (root, mut names) = (options.checkout.join("test"), Vec::new());
     FOLDERS.iter().try_for_each(|folder| find_tests(&root, folder, &mut names))?;
-    names.retain(|name| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter)));
+    names.retain(|name| options.filters.is_empty() || options.filters.iter().any(|filter| name.starts_with(filter)));
     names.sort_by_cached_key(|name| rustc_hash::FxBuildHasher.hash_one((options.seed, name)));
     let in_scope = |case: &Case| !case.needs_agents() && !case.list("features").any(|it| left_out.contains(&it));
     let cases =

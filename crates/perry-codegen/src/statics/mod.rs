@@ -136,19 +136,38 @@ impl Statics {
             module.functions.push(function);
             module.data.push(exits.into_data(unit.exits));
         }
-        let program_symbol = declare_data(&mut self.symbols, PROGRAM_SYMBOL);
-        let text_symbol = declare_data(&mut self.symbols, "js.text");
-        let sites = sites::encode(&image.program, &mut self.strings, &sites);
-        let (records, text) = tables::records(image, &self, text_symbol);
-        module.data.extend([
-            tables::program(image, &self, program_symbol, sites).into_data(program_symbol),
-            tables::private_names(image, &self).into_data(self.private_symbol),
-            records.into_data(self.record_symbol),
-            text.into_data(text_symbol),
-            self.strings.cells.into_data(self.string_symbol),
-        ]);
+        module.data.extend(self.data(image, &sites));
         module.symbols = self.symbols;
         module
+    }
+
+    /// Everything but the descriptors of exits.
+    pub fn data(&mut self, image: &Image, sites: &[Site]) -> Vec<perry_lir::Data> {
+        let program_symbol = declare_data(&mut self.symbols, PROGRAM_SYMBOL);
+        let text_symbol = declare_data(&mut self.symbols, "js.text");
+        let sites = self.encode_sites(image, sites);
+        let (records, text) = tables::records(image, self, text_symbol);
+        vec![
+            tables::program(image, self, program_symbol, sites).into_data(program_symbol),
+            tables::private_names(image, self).into_data(self.private_symbol),
+            records.into_data(self.record_symbol),
+            text.into_data(text_symbol),
+            std::mem::take(&mut self.strings.cells).into_data(self.string_symbol),
+        ]
+    }
+
+    pub fn encode_sites(&mut self, image: &Image, sites: &[Site]) -> Vec<perry_abi::program::Site> {
+        sites::encode(&image.program, &mut self.strings, sites)
+    }
+
+    /// Adds every string that a site could name, so that sites can still be encoded once the data is made.
+    pub fn add_site_names(&mut self, image: &Image) {
+        for function in image.program.functions.values() {
+            self.strings.add(image.program.strings.units(function.info.name));
+        }
+        for file in image.program.files.values() {
+            self.strings.add(&file.path.encode_utf16().collect::<Vec<_>>());
+        }
     }
 }
 
