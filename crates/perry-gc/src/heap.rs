@@ -2,10 +2,11 @@
 
 use crate::cell::{Layouts, Ref, bits};
 use crate::large::{self, Large};
-use crate::major::Survivors;
+use crate::major::{Marking, Survivors};
 use crate::memory::{HUGE_PAGE, MB, Mapping, Slot, Span};
 use crate::old::Old;
-use crate::options::{Options, container_limit};
+use crate::options::Options;
+use crate::policy::{MIN_HEADROOM, STEP_INTERVAL};
 use crate::quarantine::Quarantine;
 use crate::registry::{Outside, Registries, RegistryKind};
 use crate::remembered::Remembered;
@@ -16,7 +17,7 @@ use perry_abi::isolate::{self, Head};
 use perry_abi::program::LayoutInfo;
 use std::any::Any;
 use std::ptr::NonNull;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// What a shell reports for Node when its heap runs out.
 pub(crate) const OUT_OF_MEMORY_STATUS: i32 = 134;
@@ -24,10 +25,6 @@ const RESERVED_BYTES: usize = 128 << 30;
 const MIN_RESERVED_BYTES: usize = 1 << 30;
 /// Anything larger is born in the large space, to save copying it.
 const MAX_YOUNG_BYTES: usize = young::MIN_EDEN / 4;
-/// The least that the old generation may grow by between major collections.
-const MIN_HEADROOM: usize = 6 * MB;
-/// Under zeal, every so many collections is a major one.
-const ZEAL_MAJOR_PERIOD: u64 = 257;
 
 /// Updates the references among some words.
 pub type Visit<'v> = &'v mut dyn FnMut(&mut [u64]);
@@ -41,8 +38,10 @@ pub trait Roots {
     fn trace_all(&mut self, visit: Visit);
     /// Visits what a live shape holds, and gives another shape that it keeps alive.
     fn trace_shape(&mut self, index: u32, visit: Visit) -> Option<u32>;
-    /// Drops what is dead from weak tables, and whatever caches hold unvisited references.
+    /// Drops what is dead from weak tables.
     fn sweep(&mut self, survivors: &Survivors);
+    /// Forgets every cached shape and reference, which are never visited as roots of a major collection.
+    fn clear_caches(&mut self);
     /// The process is about to end for lack of memory.
     fn before_abort(&mut self);
 }
@@ -59,6 +58,8 @@ pub enum Placement {
 pub struct Statistics {
     pub minor: u64,
     pub major: u64,
+    /// The major collections that marked in steps.
+    pub incremental: u64,
     /// Cells that were copied, by either kind of collection.
     pub moved: u64,
     /// Those of them that were already old.
@@ -85,12 +86,16 @@ pub struct Heap {
     /// The colour of the last marking.
     pub(crate) colour: u8,
     pub(crate) statistics: Statistics,
-    options: Options,
+    pub(crate) options: Options,
     /// The size of the old generation at which the next major collection is due.
-    threshold: usize,
+    pub(crate) threshold: usize,
     /// Found at the first major collection, so that start-up reads no files.
-    limit: Option<usize>,
-    allocations_until_zeal: u64,
+    pub(crate) limit: Option<usize>,
+    /// How many allocations have come this way, which under zeal is all.
+    pub(crate) allocations: u64,
+    pub(crate) marking: Option<Marking>,
+    /// What has been allocated since the last step of a marking.
+    pub(crate) unmarked_bytes: usize,
     _reservation: Mapping,
 }
 
@@ -131,10 +136,13 @@ impl Heap {
             options,
             threshold: options.heap_limit.map_or(MIN_HEADROOM, |limit| limit.min(MIN_HEADROOM)),
             limit: None,
-            allocations_until_zeal: options.zeal,
+            allocations: 0,
+            marking: None,
+            unmarked_bytes: 0,
             _reservation: reservation,
         };
-        heap.reset_nursery();
+        heap.head().nursery_top = heap.young.eden.start;
+        heap.set_nursery_limit(0);
         heap.head().stack_watermark = heap.stack.watermark();
         heap
     }
@@ -145,10 +153,14 @@ impl Heap {
         unsafe { self.head.as_mut() }
     }
 
-    pub(crate) fn reset_nursery(&mut self) {
-        let eden = self.young.eden;
-        self.head().nursery_top = eden.start;
-        self.head().nursery_limit = if self.options.zeal == 0 { eden.end() } else { 0 };
+    /// Lets generated code allocate by itself until the collector next has something to do, and at least `bytes`.
+    pub(crate) fn set_nursery_limit(&mut self, bytes: usize) {
+        let (top, end) = (self.head().nursery_top, self.young.eden.end());
+        self.head().nursery_limit = match self.marking {
+            _ if self.options.zeal != 0 || self.options.moves_nothing => 0,
+            Some(_) => end.min(top + bytes + STEP_INTERVAL),
+            None => end,
+        };
     }
 
     pub(crate) fn fixed_roots(&self, top: usize) -> [Span; 3] {
@@ -193,11 +205,11 @@ impl Heap {
         fits
     }
 
-    /// Room in the nursery, when bumping its top has failed. `top` is the first free slot of the shadow stack.
+    /// Room for new cells, when bumping the nursery's top has failed. `top` is the first free slot of the shadow stack.
     pub fn allocate_young(&mut self, bytes: usize, top: usize, roots: &mut dyn Roots) -> usize {
-        let is_full = self.head().nursery_top + bytes > self.young.eden.end();
-        if self.zeal_is_due() || is_full || self.options.zeal == 0 || self.outside_is_due() {
-            self.collect(top, roots, false);
+        self.make_way(bytes, !self.options.moves_nothing, top, roots);
+        if self.options.moves_nothing {
+            return self.old.allocate(bytes);
         }
         self.head().nursery_top += bytes;
         self.head().nursery_top - bytes
@@ -213,24 +225,22 @@ impl Heap {
         top: usize,
         roots: &mut dyn Roots,
     ) -> Ref {
-        let (address, gc) = if placement == Placement::Anywhere && bytes <= MAX_YOUNG_BYTES {
-            (self.allocate_young(bytes, top, roots), 0)
-        } else {
-            let is_due = self.old_bytes() + bytes > self.threshold;
-            if self.zeal_is_due() || is_due {
-                self.collect(top, roots, is_due);
-            }
-            if bytes < large::MIN_BYTES {
+        let (address, gc) =
+            if placement == Placement::Anywhere && bytes <= MAX_YOUNG_BYTES && !self.options.moves_nothing {
+                (self.allocate_young(bytes, top, roots), 0)
+            } else if bytes < large::MIN_BYTES {
+                self.make_way(bytes, false, top, roots);
                 (self.old.allocate(bytes), bits::NEEDS_BARRIER | bits::PINNED)
             } else {
+                self.make_way(bytes, false, top, roots);
                 let fits = self.limit.is_none_or(|limit| self.old_bytes() + bytes <= limit);
                 let room = if fits { self.large.allocate(bytes, zeroed) } else { None };
-                if is_due {
-                    self.threshold = self.threshold.max(self.old_bytes() + MIN_HEADROOM);
+                // A cell that is larger than the headroom must not make every later allocation collect.
+                if self.old_bytes() > self.threshold {
+                    self.threshold = self.old_bytes() + MIN_HEADROOM;
                 }
                 (room.unwrap_or_else(|| self.out_of_memory(roots)), bits::NEEDS_BARRIER | bits::LARGE)
-            }
-        };
+            };
         if zeroed && gc & bits::LARGE == 0 {
             Span { start: address, size: bytes }.zero();
         }
@@ -241,75 +251,12 @@ impl Heap {
     /// The most that may be taken from the nursery by bumping its top.
     pub const MAX_BUMPED_BYTES: usize = MAX_YOUNG_BYTES;
 
-    fn zeal_is_due(&mut self) -> bool {
-        if self.options.zeal == 0 {
-            return false;
+    /// Says that an object which may already be marked has been given this shape.
+    #[inline]
+    pub fn note_shape(&mut self, index: u32) {
+        if let Some(marking) = &mut self.marking {
+            marking.mark_shape(index);
         }
-        self.allocations_until_zeal =
-            self.allocations_until_zeal.checked_sub(2).map_or(self.options.zeal, |left| left + 1);
-        self.allocations_until_zeal == self.options.zeal
-    }
-
-    fn outside_is_due(&self) -> bool {
-        self.registries.recent_bytes > 4 * self.young.eden.size
-    }
-
-    fn old_bytes(&self) -> usize {
-        self.old.used + self.large.used + self.registries.old_bytes
-    }
-
-    /// Collects the young generation, and the old one if it is due or `everything` is set.
-    pub fn collect(&mut self, top: usize, roots: &mut dyn Roots, everything: bool) {
-        let started = self.options.diagnostics.then(Instant::now);
-        let before = self.old_bytes();
-        // The period grows with the heap, so that a stress run's time stays in proportion to its allocations.
-        let period = ZEAL_MAJOR_PERIOD * (1 + before as u64 / (MB as u64 / 2));
-        let stress = self.options.zeal != 0 && (self.statistics.minor + 1).is_multiple_of(period);
-        let major = everything || stress || before > self.threshold;
-        if major {
-            if self.options.verify {
-                self.collect_young(top, roots, false);
-                self.verify(top, roots, true);
-            }
-            self.collect_all(top, roots, stress);
-            self.plan_next_major(before, roots);
-        } else {
-            self.collect_young(top, roots, false);
-        }
-        if let Some(started) = started {
-            let pause = started.elapsed();
-            self.statistics.total_pause += pause;
-            self.statistics.longest_pause = self.statistics.longest_pause.max(pause);
-        }
-        if self.options.verify {
-            self.verify(top, roots, major || self.options.zeal == 0);
-        }
-    }
-
-    fn plan_next_major(&mut self, before: usize, roots: &mut dyn Roots) {
-        let (heap_limit, addressable) = (self.options.heap_limit, self.old.all.size / 2);
-        let limit = *self.limit.get_or_insert_with(|| {
-            heap_limit.or_else(|| Some(container_limit()? / 8 * 7)).map_or(addressable, |limit| limit.min(addressable))
-        });
-        let live = self.old_bytes();
-        if live > limit {
-            self.out_of_memory(roots);
-        }
-        // A heap that is still growing has little to give back, so it is left alone for longer.
-        let headroom = if live > before / 8 * 7 { live } else { live / 2 }.max(MIN_HEADROOM);
-        self.threshold = (live + headroom).min(limit.max(live + live / 16));
-        self.old.release(headroom);
-        self.large.release(headroom);
-    }
-
-    fn out_of_memory(&self, roots: &mut dyn Roots) -> ! {
-        roots.before_abort();
-        eprintln!(
-            "FATAL ERROR: JavaScript heap out of memory: {} MB are in use and the limit is {} MB (see PERRY_GC_HEAP_LIMIT)",
-            self.old_bytes() / MB,
-            self.limit.unwrap_or(self.large.all.size) / MB,
-        );
-        std::process::exit(OUT_OF_MEMORY_STATUS)
     }
 
     #[inline(always)]
@@ -322,7 +269,7 @@ impl Heap {
     pub fn write_barrier(&mut self, cell: Ref, slot: usize) {
         if cell.head().gc() & bits::LARGE == 0 {
             self.remembered.log(cell);
-        } else if self.is_young(Slot(slot).get()) {
+        } else if self.is_young(Slot(slot).get()) || self.marking.is_some() {
             self.remembered.dirty_cards(cell, Span { start: slot, size: 8 });
         }
     }
@@ -350,11 +297,16 @@ impl Heap {
     /// Drops the first `count` slots of an `Elements` vector in constant time, and gives the rest.
     ///
     /// # Safety
-    /// The vector must have that many slots, and the caller must replace every reference to it.
+    /// The vector must have that many slots, and the caller must replace every reference to it, with the
+    /// write barrier.
     pub unsafe fn trim_front(&mut self, vector: Ref, count: usize) -> Ref {
         let (head, rest) = (vector.head(), Ref(vector.slot(count).0));
         rest.slot(0).set(head.0 - ((count as u64) << 32));
         Ref::fill(vector.0, count * 8);
+        if self.marking.is_some() {
+            // The work list may have the old address, so the marker must find the rest again, through its holder.
+            rest.set_gc(head.gc() & !bits::COLOURS);
+        }
         if !self.is_young(vector.address()) && head.gc() & bits::NEEDS_BARRIER == 0 {
             // The log has the old address. A queue trims one vector again and again, so it is usually the last entry.
             self.remembered.cells.pop_if(|last| *last == vector);
@@ -411,10 +363,11 @@ impl Heap {
 
     /// Prints the line that `PERRY_GC_DIAG` asks for.
     pub fn report(&self) {
-        let Statistics { minor, major, moved, compacted, promoted_bytes, total_pause, longest_pause } = self.statistics;
+        let Statistics { minor, major, incremental, moved, compacted, promoted_bytes, total_pause, longest_pause } =
+            self.statistics;
         if self.options.diagnostics {
             eprintln!(
-                "[gc] minor={minor} major={major} moved={moved} compacted={compacted} promoted_bytes={promoted_bytes} \
+                "[gc] minor={minor} major={major} moved={moved} compacted={compacted} incremental={incremental} promoted_bytes={promoted_bytes} \
                  pause_total_us={} pause_max_us={}",
                 total_pause.as_micros(),
                 longest_pause.as_micros(),

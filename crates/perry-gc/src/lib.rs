@@ -19,6 +19,7 @@ mod memory;
 mod minor;
 mod old;
 mod options;
+mod policy;
 mod quarantine;
 mod registry;
 mod remembered;

@@ -1,5 +1,9 @@
-//! The major collection: empties the young generation, marks the rest from the roots, moving cells out of sparse
-//! blocks on the way, and sweeps.
+//! The major collection: marks the old generation from the roots, and sweeps.
+//!
+//! A small or fragmented heap is marked in one pause, which can move cells out of sparse blocks on the way. A large one
+//! is marked in steps between allocations, and then nothing moves. The steps ignore young cells, and each minor
+//! collection hands the marker what the write barrier recorded, so a marked cell that has been stored in is scanned
+//! again. The last pause empties the young generation and visits the roots once more.
 
 use crate::cell::{Head, Layouts, Ref, bits};
 use crate::heap::{Heap, Roots};
@@ -8,6 +12,9 @@ use crate::old::Old;
 use perry_abi::cell::{Tag, function, shape};
 use perry_abi::value;
 use rustc_hash::FxHashMap;
+
+/// A long vector is scanned in pieces, so that the work list and the steps stay short.
+const PIECE_BYTES: usize = 2048;
 
 /// What a finished marking found, for the runtime's weak tables.
 pub struct Survivors<'m> {
@@ -38,38 +45,85 @@ fn survivor(cell: Ref, colour: u8) -> Option<Ref> {
     head.forwarded().or((head.gc() & colour != 0).then_some(cell))
 }
 
-impl Heap {
-    pub(crate) fn collect_all(&mut self, top: usize, roots: &mut dyn Roots, compact: bool) {
-        self.collect_young(top, roots, true);
-        self.colour ^= bits::COLOURS;
-        self.old.plan_evacuation(compact);
-        let spans = self.fixed_roots(top).into_iter().chain(self.variables());
-        let mut marker = Marker {
-            heap: self.all,
-            colour: self.colour,
-            layouts: self.layouts,
-            old: &mut self.old,
-            pending: spans.map(Work::Span).collect(),
-            shapes: Vec::new(),
-            new_shapes: Vec::new(),
-            large: Vec::new(),
-            weak: Vec::new(),
-            awaited: FxHashMap::default(),
-            moved: 0,
-        };
-        roots.trace_all(&mut |words| marker.visit_words(words));
-        loop {
-            marker.drain();
-            let Some(index) = marker.new_shapes.pop() else { break };
-            if let Some(parent) = roots.trace_shape(index, &mut |words| marker.visit_words(words)) {
-                marker.mark_shape(parent);
-            }
+/// A marking that has begun.
+#[derive(Default)]
+pub(crate) struct Marking {
+    /// Marked cells that are yet to be scanned.
+    cells: Vec<Ref>,
+    /// Slots that hold no raw doubles: cards, or the rest of a long vector.
+    spans: Vec<Span>,
+    shapes: Vec<bool>,
+    new_shapes: Vec<u32>,
+    large: Vec<Ref>,
+    /// The registry of weak vectors, which marking rebuilds.
+    weak: Vec<Ref>,
+    /// For each unmarked key, the values that wait for it. This is what makes a chain of pairs take linear time.
+    awaited: FxHashMap<usize, Vec<Slot>>,
+    moved: u64,
+    /// How often the work list has run dry.
+    pub rounds: u32,
+}
+
+impl Marking {
+    /// Takes over what the write barrier has recorded.
+    pub fn revisit(&mut self, cells: &[Ref], cards: &[Span], colour: u8) {
+        self.cells.extend(cells.iter().filter(|cell| cell.head().gc() & colour != 0));
+        self.spans.extend(cards);
+    }
+
+    #[inline(always)]
+    pub fn mark_shape(&mut self, index: u32) {
+        if self.shapes.get(index as usize) != Some(&true) {
+            self.mark_new_shape(index);
         }
+    }
+
+    #[cold]
+    fn mark_new_shape(&mut self, index: u32) {
+        self.shapes.resize(self.shapes.len().max(index as usize + 1), false);
+        self.shapes[index as usize] = true;
+        self.new_shapes.push(index);
+    }
+}
+
+impl Heap {
+    fn marker(&mut self) -> Marker<'_> {
+        let heap = Span::between(self.old.all.start, self.all.end());
+        let state = self.marking.as_mut().expect("a marking has begun");
+        Marker { heap, colour: self.colour, layouts: self.layouts, old: &mut self.old, state }
+    }
+
+    pub(crate) fn begin_marking(&mut self) {
+        self.colour ^= bits::COLOURS;
+        self.marking = Some(Marking::default());
+    }
+
+    pub(crate) fn mark_roots(&mut self, top: usize, roots: &mut dyn Roots) {
+        let spans = self.fixed_roots(top).into_iter().chain(self.variables());
+        let mut marker = self.marker();
+        spans.for_each(|span| marker.scan_span(span));
+        roots.trace_all(&mut |words| marker.visit_words(words));
+    }
+
+    /// Scans about `budget` bytes, and says whether that left no work.
+    pub(crate) fn mark_some(&mut self, budget: usize, roots: &mut dyn Roots) -> bool {
+        self.marker().drain(budget, roots)
+    }
+
+    /// The young generation must be empty.
+    pub(crate) fn finish_marking(&mut self, top: usize, roots: &mut dyn Roots) {
+        self.mark_roots(top, roots);
+        let mut marker = self.marker();
+        // Shapes have no write barrier.
+        let marked = (0..).zip(&marker.state.shapes).filter_map(|(index, &marked)| marked.then_some(index));
+        marker.state.new_shapes = marked.collect();
+        marker.drain(usize::MAX, roots);
         marker.clear_dead_pairs();
 
-        let Marker { shapes, mut large, moved, .. } = marker;
-        let colour = self.colour;
-        roots.sweep(&Survivors { heap: self.all, colour, shapes: &shapes });
+        let (heap, colour) = (marker.heap, self.colour);
+        let Marking { shapes, mut large, moved, .. } = self.marking.take().expect("a marking has begun");
+        roots.sweep(&Survivors { heap, colour, shapes: &shapes });
+        roots.clear_caches();
         self.registries.sweep_old(|owner| survivor(owner, colour));
         self.old.sweep(colour, self.quarantine.is_some());
         self.large.sweep(&mut large);
@@ -79,29 +133,13 @@ impl Heap {
     }
 }
 
-enum Work {
-    Cell(Ref),
-    /// Slots that hold no raw doubles: roots, or the rest of a long vector.
-    Span(Span),
-}
-
-/// A long vector is scanned in pieces, so that the work list stays short.
-const PIECE_BYTES: usize = 2048;
-
 struct Marker<'h> {
+    /// The old generation.
     heap: Span,
     colour: u8,
     layouts: Layouts,
     old: &'h mut Old,
-    pending: Vec<Work>,
-    shapes: Vec<bool>,
-    new_shapes: Vec<u32>,
-    large: Vec<Ref>,
-    /// The registry of weak vectors, which marking rebuilds.
-    weak: Vec<Ref>,
-    /// For each unmarked key, the values that wait for it. This is what makes a chain of pairs take linear time.
-    awaited: FxHashMap<usize, Vec<Slot>>,
-    moved: u64,
+    state: &'h mut Marking,
 }
 
 impl Marker<'_> {
@@ -109,47 +147,62 @@ impl Marker<'_> {
         self.scan_span(Span { start: words.as_mut_ptr() as usize, size: size_of_val(words) });
     }
 
+    #[inline(never)]
     fn scan_span(&mut self, span: Span) {
         for slot in span.slots() {
-            if self.heap.contains(slot.get()) {
+            // Trimming a vector can put its header, whose tag is never a multiple of eight, inside a waiting span.
+            if self.heap.contains(slot.get()) && slot.get().is_multiple_of(8) {
                 self.mark(slot);
             }
         }
     }
 
-    fn drain(&mut self) {
-        while let Some(work) = self.pending.pop() {
-            match work {
-                Work::Cell(cell) => self.scan(cell),
-                Work::Span(span) => {
-                    if span.size > PIECE_BYTES {
-                        self.pending.push(Work::Span(Span::between(span.start + PIECE_BYTES, span.end())));
-                    }
-                    self.scan_span(Span { size: span.size.min(PIECE_BYTES), ..span });
+    fn drain(&mut self, budget: usize, roots: &mut dyn Roots) -> bool {
+        let mut scanned = 0;
+        while scanned < budget {
+            if let Some(cell) = self.state.cells.pop() {
+                scanned += 8 + self.scan(cell);
+            } else if let Some(span) = self.state.spans.pop() {
+                if span.size > PIECE_BYTES {
+                    self.state.spans.push(Span::between(span.start + PIECE_BYTES, span.end()));
                 }
+                self.scan_span(Span { size: span.size.min(PIECE_BYTES), ..span });
+                scanned += span.size.min(PIECE_BYTES);
+            } else if let Some(index) = self.state.new_shapes.pop() {
+                if let Some(parent) = roots.trace_shape(index, &mut |words| self.visit_words(words)) {
+                    self.state.mark_shape(parent);
+                }
+            } else {
+                return true;
             }
         }
+        false
     }
 
+    /// Gives the number of bytes scanned.
     #[inline(always)]
-    fn scan(&mut self, cell: Ref) {
+    fn scan(&mut self, cell: Ref) -> usize {
         let head = cell.head();
         let traced = cell.traced(head);
         if head.tag() >= Tag::FIRST_OBJECT as u8 {
-            self.mark_shape(shape::index(head.shape() as u32));
+            self.state.mark_shape(shape::index(head.shape() as u32));
             if head.tag() == Tag::Function as u8 && traced.size >= function::INSTANCE_SHAPE as usize {
-                self.mark_shape(shape::index(Slot(cell.0 + function::INSTANCE_SHAPE as usize).get() as u32));
+                self.state.mark_shape(shape::index(Slot(cell.0 + function::INSTANCE_SHAPE as usize).get() as u32));
             }
         } else if head.is_weak() {
-            return self.scan_pairs(cell, traced);
+            self.scan_pairs(cell, traced);
+            return traced.size;
         } else if traced.size > PIECE_BYTES {
-            return self.pending.push(Work::Span(traced));
+            self.state.spans.push(traced);
+            return 0;
         }
+        let heap = self.heap;
         for slot in traced.slots() {
-            if self.heap.contains(slot.get()) && !self.layouts.is_raw(cell, head, slot) {
+            if heap.contains(slot.get()) && !self.layouts.is_raw(cell, head, slot) {
                 self.mark(slot);
             }
         }
+        traced.size
     }
 
     #[inline(always)]
@@ -167,7 +220,7 @@ impl Marker<'_> {
         }
         let (bytes, has_references) = cell.extent(head);
         if head.gc() & bits::LARGE != 0 {
-            self.large.push(cell);
+            self.state.large.push(cell);
         } else {
             if self.old.is_evacuating(cell.0) && head.gc() & bits::PINNED == 0 {
                 cell = self.evacuate(cell, head, bytes);
@@ -177,7 +230,7 @@ impl Marker<'_> {
         }
         cell.set_gc(head.gc() & !(bits::COLOURS | bits::AWAITED) | self.colour);
         if has_references {
-            self.pending.push(Work::Cell(cell));
+            self.state.cells.push(cell);
         }
     }
 
@@ -187,27 +240,13 @@ impl Marker<'_> {
         cell.copy_body(copy, bytes);
         copy.slot(0).set(head.0);
         cell.forward(copy);
-        self.moved += 1;
+        self.state.moved += 1;
         copy
-    }
-
-    #[inline(always)]
-    fn mark_shape(&mut self, index: u32) {
-        if self.shapes.get(index as usize) != Some(&true) {
-            self.mark_new_shape(index);
-        }
-    }
-
-    #[cold]
-    fn mark_new_shape(&mut self, index: u32) {
-        self.shapes.resize(self.shapes.len().max(index as usize + 1), false);
-        self.shapes[index as usize] = true;
-        self.new_shapes.push(index);
     }
 
     #[inline(never)]
     fn scan_pairs(&mut self, vector: Ref, pairs: Span) {
-        self.weak.push(vector);
+        self.state.weak.push(vector);
         for key_slot in pairs.slots().step_by(2) {
             let (key, value_slot) = (Ref(key_slot.get() as usize), Slot(key_slot.0 + 8));
             if !self.heap.contains(value_slot.get()) {
@@ -215,7 +254,7 @@ impl Marker<'_> {
             }
             if self.heap.contains(key.address()) && survivor(key, self.colour).is_none() {
                 key.set_gc(key.head().gc() | bits::AWAITED);
-                self.awaited.entry(key.0).or_default().push(value_slot);
+                self.state.awaited.entry(key.0).or_default().push(value_slot);
             } else {
                 self.mark(value_slot);
             }
@@ -224,12 +263,12 @@ impl Marker<'_> {
 
     #[cold]
     fn release_waiters(&mut self, key: Ref) {
-        let waiters = self.awaited.remove(&key.0).unwrap_or_default();
-        self.pending.extend(waiters.into_iter().map(|slot| Work::Span(Span { start: slot.0, size: 8 })));
+        let waiters = self.state.awaited.remove(&key.0).unwrap_or_default();
+        self.state.spans.extend(waiters.into_iter().map(|slot| Span { start: slot.0, size: 8 }));
     }
 
     fn clear_dead_pairs(&mut self) {
-        for vector in &self.weak {
+        for vector in &self.state.weak {
             for key in vector.traced(vector.head()).slots().step_by(2).filter(|key| self.heap.contains(key.get())) {
                 if let Some(cell) = survivor(Ref(key.get() as usize), self.colour) {
                     key.set(cell.address());

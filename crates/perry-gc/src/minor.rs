@@ -16,6 +16,9 @@ impl Heap {
             quarantine.prepare(&self.young, allocated);
         }
         self.stack.clear_above(top);
+        if let Some(marking) = &mut self.marking {
+            marking.revisit(&self.remembered.cells, &self.remembered.cards, self.colour);
+        }
         let (fixed_roots, variables, variable_cards) = (self.fixed_roots(top), self.variables(), self.variable_cards());
         let (from, to) = (self.young.evacuated_span(), self.young.next_survivor_space(promote_all));
         let mut scavenger = Scavenger {
@@ -59,7 +62,7 @@ impl Heap {
             let work = self.young.survivors.size + promoted + (self.stack.dirty_bytes() + remembered_bytes) / 4;
             self.young.adapt(work, aged, lasting);
         }
-        self.reset_nursery();
+        self.head().nursery_top = self.young.eden.start;
         self.statistics.minor += 1;
         self.statistics.moved += moved;
         self.statistics.promoted_bytes += promoted;

@@ -111,10 +111,13 @@ impl Old {
         Span { start: self.all.start + index * BLOCK, size: BLOCK }
     }
 
+    pub fn is_fragmented(&self) -> bool {
+        self.blocks.iter().filter(|&&state| state == State::Sparse).count() > 16 + self.used / BLOCK / 4
+    }
+
     /// Chooses the blocks that a marking will empty: all if `everything`, or else the sparse ones if there are many.
     pub fn plan_evacuation(&mut self, everything: bool) {
-        let sparse = self.blocks.iter().filter(|&&state| state == State::Sparse).count();
-        if everything || sparse > 16 + self.used / BLOCK / 8 {
+        if everything || self.is_fragmented() {
             let chosen = |&state: &State| state == State::Sparse || everything && state == State::Used;
             self.evacuating = self.blocks.iter().map(chosen).collect();
             self.overflow = Bump::default();

@@ -8,6 +8,8 @@ pub struct Options {
     pub zeal: u64,
     /// How many retired nurseries stay unreadable; zero for none.
     pub protected_spaces: usize,
+    /// The control: every cell is born old, and stays where it is.
+    pub moves_nothing: bool,
     pub verify: bool,
     pub diagnostics: bool,
     /// In bytes.
@@ -21,6 +23,7 @@ impl Options {
         Self {
             zeal: number("PERRY_GC_ZEAL").unwrap_or(0),
             protected_spaces: if enabled("PERRY_GC_PROTECT_FROMSPACE") { depth() } else { 0 },
+            moves_nothing: number("PERRY_GEN_GC") == Some(0),
             verify: enabled("PERRY_GC_VERIFY_EVACUATION"),
             diagnostics: enabled("PERRY_GC_DIAG"),
             heap_limit: number("PERRY_GC_HEAP_LIMIT").map(|megabytes| (megabytes as usize).saturating_mul(MB)),

@@ -41,12 +41,14 @@ impl Heap {
             }
             let head = cell.head();
             let Some(tag) = head.checked_tag().filter(|_| !head.is_static()) else { fail("has no valid header") };
+            // Without a young generation, generated code makes old cells that have no bits.
+            let has_bits = !self.options.moves_nothing;
             let is_large = head.gc() & bits::LARGE != 0;
             let is_logged = logged.contains(&cell.0);
-            if is_young != (head.gc() == 0) && !is_logged || is_large != self.large.all.contains(word) {
+            if has_bits && is_young != (head.gc() == 0) && !is_logged || is_large != self.large.all.contains(word) {
                 fail("has the wrong collector bits for its space");
             }
-            if !is_young && is_logged == (head.gc() & bits::NEEDS_BARRIER != 0) {
+            if has_bits && !is_young && is_logged == (head.gc() & bits::NEEDS_BARRIER != 0) {
                 fail("must either be logged or ask for the barrier");
             }
             if !whole && is_large {

@@ -239,6 +239,7 @@ pub fn drop_front(cx: &Scope, array: Value, count: usize) {
         // SAFETY: the vector has more than `count` slots, and only its array refers to it.
         let vector = cx.isolate().with_heap(|heap| unsafe { heap.trim_front(cell_ref(array.at(ELEMENTS)), count) });
         array.set_word(ELEMENTS, vector.address());
+        array.note_stores(cx, ELEMENTS, 1);
         array.set_word(LENGTH, rest.len() as u64);
     }
 }

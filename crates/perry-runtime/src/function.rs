@@ -183,6 +183,7 @@ pub fn give_properties(cx: &mut Scope, object: Handle) {
 pub fn give_length_and_name(cx: &mut Scope, function: Handle, length: Handle, name: Handle) {
     let shape = shape::of(cx, function);
     storage::set_shape(
+        cx,
         function,
         shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout::NONE, 0),
     );
@@ -257,6 +258,7 @@ pub(crate) fn create_this<'s>(cx: &mut Scope<'s>, new_target: Handle) -> JsResul
     let shape = shape::instance_root(cx, record(new_target), Prototype::new(cx, &object::OBJECT, prototype.get(cx)));
     // The function keeps the shape alive from here on.
     new_target.set_word(INSTANCE_SHAPE, shape.word as u64);
+    new_target.note_stores(cx, INSTANCE_SHAPE, 1);
     Ok(cx.allocate(shape.header(), shape.words()))
 }
 

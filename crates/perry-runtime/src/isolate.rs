@@ -301,6 +301,9 @@ impl Roots for &Isolate {
     fn sweep(&mut self, survivors: &Survivors) {
         self.atoms.sweep(survivors);
         self.shapes.sweep(survivors);
+    }
+
+    fn clear_caches(&mut self) {
         self.caches.clear(self);
     }
 

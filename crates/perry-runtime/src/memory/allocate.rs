@@ -118,7 +118,7 @@ impl<'s> Scope<'s> {
     /// Collects both generations.
     pub fn collect_garbage(&mut self) {
         let (mut roots, top) = (self.isolate(), self.top() as usize);
-        roots.with_heap(|heap| heap.collect(top, &mut roots, true));
+        roots.with_heap(|heap| heap.collect_everything(top, &mut roots));
     }
 }
 

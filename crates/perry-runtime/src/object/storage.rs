@@ -205,7 +205,8 @@ pub(crate) fn lookup(cx: &mut Scope, object: Handle, key: Key) -> Option<(Place,
 }
 
 #[inline(always)]
-pub(crate) fn set_shape(object: impl Peek, shape: &Shape) {
+pub(crate) fn set_shape(cx: &Scope, object: impl Peek, shape: &Shape) {
+    cx.isolate().with_heap(|heap| heap.note_shape(shape.index()));
     set_layout_and_shape(object, shape.layout, shape.word);
 }
 
@@ -220,7 +221,7 @@ pub(crate) fn add(cx: &mut Scope, object: Handle, key: Key, value: Handle, attri
             if let Place::Overflow(word) = place {
                 grow_overflow(cx, object, word);
             }
-            set_shape(object, shape::child(cx, shape, key, attributes, step));
+            set_shape(cx, object, shape::child(cx, shape, key, attributes, step));
             place.try_write(cx, object.get(cx), value.get(cx));
             return;
         }
@@ -286,7 +287,7 @@ pub(crate) fn remove(cx: &mut Scope, object: Handle, key: Key) {
         let (index, _) = shape.find(key).expect("the property exists");
         if index + 1 == shape.count as usize && shape.parent != 0 {
             Place::of_field(shape, index, SlotKind::Tagged).try_write(cx, object.get(cx), Value::EMPTY);
-            return set_shape(object, shape::from_word(cx, shape.parent << 8));
+            return set_shape(cx, object, shape::from_word(cx, shape.parent << 8));
         }
         make_dictionary(cx, object);
     }
@@ -323,7 +324,7 @@ pub(crate) fn make_dictionary(cx: &mut Scope, object: Handle) {
     (shape.first_slot as usize..shape.words()).for_each(|word| object.set_word(word, EMPTY));
     let (layout, flags) =
         (shape::unpromising(shape.layout), shape.flags.get() & flags::RESTRICTIONS | flags::DICTIONARY);
-    set_shape(object, shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout, flags));
+    set_shape(cx, object, shape::root(cx, shape.class, Prototype::of(cx, shape), shape.words(), layout, flags));
 }
 
 /// Names a change to a whole shape, so that its result can be remembered.
@@ -389,6 +390,7 @@ pub(crate) fn reshape<'h>(
         shape::replay(cx, shape, root, attributes)
     };
     set_shape(
+        cx,
         object,
         if change == Change::Unique { compute() } else { shape::memoize(cx, shape, change as u32, compute) },
     );

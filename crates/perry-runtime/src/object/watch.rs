@@ -39,6 +39,7 @@ pub(crate) fn start_watching(cx: &mut Scope, object: Handle) {
     shape.prototype(cx);
     let restrictions = shape.flags.get() & flags::RESTRICTIONS;
     storage::set_shape(
+        cx,
         object,
         shape::watched(cx, shape.class, Prototype::of(cx, shape), shape.words(), shape.layout, restrictions),
     );

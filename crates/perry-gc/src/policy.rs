@@ -1,0 +1,173 @@
+//! When to collect, and what.
+
+use crate::heap::{Heap, OUT_OF_MEMORY_STATUS, Roots};
+use crate::memory::MB;
+use crate::options::container_limit;
+use std::time::Instant;
+
+/// The least that the old generation may grow by between major collections.
+pub(crate) const MIN_HEADROOM: usize = 6 * MB;
+/// A smaller old generation is marked in one pause.
+const MIN_INCREMENTAL_BYTES: usize = 24 * MB;
+/// While a marking is under way, each time so much has been allocated, the second amount is scanned.
+pub(crate) const STEP_INTERVAL: usize = MB / 4;
+const STEP_BUDGET: usize = 8 * STEP_INTERVAL;
+/// A marking that runs dry while eden is well filled promotes it and carries on, up to so many times, to keep the last
+/// pause short.
+const MAX_ROUNDS: u32 = 3;
+/// Under zeal, every so many collections starts a major one, and a step scans so many bytes.
+const ZEAL_MAJOR_PERIOD: u64 = 257;
+const ZEAL_STEP_BUDGET: usize = 256;
+
+impl Heap {
+    pub(crate) fn old_bytes(&self) -> usize {
+        self.old.used + self.large.used + self.registries.old_bytes
+    }
+
+    pub(crate) fn outside_is_due(&self) -> bool {
+        self.registries.recent_bytes > 4 * self.young.eden.size
+    }
+
+    fn zeal_is_due(&mut self) -> bool {
+        self.allocations += 1;
+        self.options.zeal != 0 && self.allocations.is_multiple_of(self.options.zeal)
+    }
+
+    /// Does whatever is due before an allocation of `bytes`, in the nursery or out of it.
+    pub(crate) fn make_way(&mut self, bytes: usize, is_young: bool, top: usize, roots: &mut dyn Roots) {
+        let is_full = if is_young {
+            self.head().nursery_top + bytes > self.young.eden.end()
+        } else {
+            self.old_bytes() + bytes > self.threshold
+        };
+        let is_due = self.zeal_is_due() || is_full || self.outside_is_due();
+        self.unmarked_bytes += if is_young && self.options.zeal == 0 { bytes.max(STEP_INTERVAL) } else { bytes };
+        if is_due {
+            self.pause(top, roots, |heap, roots| heap.collect_what_is_due(!is_young && is_full, top, roots));
+        } else if self.marking.is_some() && self.unmarked_bytes >= STEP_INTERVAL {
+            self.pause(top, roots, |heap, roots| heap.step(top, roots));
+        }
+        self.set_nursery_limit(if is_young { bytes } else { 0 });
+    }
+
+    /// Collects both generations, so that whatever is unreachable now is gone afterwards.
+    pub fn collect_everything(&mut self, top: usize, roots: &mut dyn Roots) {
+        self.pause(top, roots, |heap, roots| {
+            if heap.marking.is_some() {
+                heap.finish_major(top, roots);
+            }
+            heap.collect_in_one_pause(false, top, roots);
+        });
+        self.set_nursery_limit(0);
+    }
+
+    fn pause(&mut self, top: usize, roots: &mut dyn Roots, work: impl FnOnce(&mut Self, &mut dyn Roots)) {
+        let (started, before) = (self.options.diagnostics.then(Instant::now), self.statistics);
+        work(self, roots);
+        if let Some(pause) = started.map(|started| started.elapsed()) {
+            self.statistics.total_pause += pause;
+            self.statistics.longest_pause = self.statistics.longest_pause.max(pause);
+        }
+        if self.options.verify && self.statistics.minor != before.minor {
+            self.verify(top, roots, self.statistics.major != before.major || self.options.zeal == 0);
+        }
+    }
+
+    fn collect_what_is_due(&mut self, is_over_threshold: bool, top: usize, roots: &mut dyn Roots) {
+        let is_over_threshold = is_over_threshold || self.old_bytes() > self.threshold;
+        if self.marking.is_some() {
+            if is_over_threshold {
+                return self.finish_major(top, roots);
+            }
+            self.collect_young(top, roots, false);
+            if self.options.zeal != 0 {
+                self.step(top, roots);
+            }
+            return;
+        }
+        // The period grows with the heap, so that a stress run's time stays in proportion to its allocations.
+        let period = ZEAL_MAJOR_PERIOD * (1 + (self.old_bytes() / (MB / 2)) as u64);
+        let is_stress = self.options.zeal != 0 && (self.statistics.minor + 1).is_multiple_of(period);
+        if !is_over_threshold && !is_stress {
+            return self.collect_young(top, roots, false);
+        }
+        let has_room = self.limit.is_some_and(|limit| self.old_bytes() < limit / 2);
+        let is_incremental = if is_stress {
+            self.statistics.major % 2 == 1
+        } else {
+            self.old.used > MIN_INCREMENTAL_BYTES && has_room && !self.old.is_fragmented()
+        };
+        if !is_incremental || self.options.moves_nothing {
+            return self.collect_in_one_pause(is_stress, top, roots);
+        }
+        self.collect_young(top, roots, false);
+        // From here on the runtime reports each shape that it gives to an object, but for those that it has cached.
+        roots.clear_caches();
+        self.begin_marking();
+        self.mark_roots(top, roots);
+        self.unmarked_bytes = 0;
+        self.threshold = self.old_bytes() * 3 / 2 + MIN_HEADROOM;
+        self.statistics.incremental += 1;
+    }
+
+    fn step(&mut self, top: usize, roots: &mut dyn Roots) {
+        let earned = std::mem::take(&mut self.unmarked_bytes).min(4 * STEP_INTERVAL) * (STEP_BUDGET / STEP_INTERVAL);
+        if !self.mark_some(earned.max(ZEAL_STEP_BUDGET), roots) {
+            return;
+        }
+        let young_bytes = self.head().nursery_top - self.young.eden.start + self.young.survivors.size;
+        let marking = self.marking.as_mut().expect("a marking has begun");
+        marking.rounds += 1;
+        if young_bytes <= 8 * STEP_INTERVAL || marking.rounds > MAX_ROUNDS {
+            self.finish_major(top, roots);
+        } else {
+            self.collect_young(top, roots, true);
+            self.mark_roots(top, roots);
+        }
+    }
+
+    fn collect_in_one_pause(&mut self, compacts_everything: bool, top: usize, roots: &mut dyn Roots) {
+        self.collect_young(top, roots, true);
+        if self.options.verify {
+            self.verify(top, roots, true);
+        }
+        if !self.options.moves_nothing {
+            self.old.plan_evacuation(compacts_everything);
+        }
+        self.begin_marking();
+        self.complete(top, roots);
+    }
+
+    fn finish_major(&mut self, top: usize, roots: &mut dyn Roots) {
+        self.collect_young(top, roots, true);
+        self.complete(top, roots);
+    }
+
+    fn complete(&mut self, top: usize, roots: &mut dyn Roots) {
+        let before = self.old_bytes();
+        self.finish_marking(top, roots);
+        let (chosen, addressable) = (self.options.heap_limit, self.old.all.size / 2);
+        let limit = *self.limit.get_or_insert_with(|| {
+            chosen.or_else(|| Some(container_limit()? / 8 * 7)).map_or(addressable, |limit| limit.min(addressable))
+        });
+        let live = self.old_bytes();
+        if live > limit {
+            self.out_of_memory(roots);
+        }
+        // A heap that is still growing has little to give back, so it is left alone for longer.
+        let headroom = if live > before / 8 * 7 { live } else { live / 2 }.max(MIN_HEADROOM);
+        self.threshold = (live + headroom).min(limit.max(live + live / 16));
+        self.old.release(headroom);
+        self.large.release(headroom);
+    }
+
+    pub(crate) fn out_of_memory(&self, roots: &mut dyn Roots) -> ! {
+        roots.before_abort();
+        eprintln!(
+            "FATAL ERROR: JavaScript heap out of memory: {} MB are in use and the limit is {} MB (see PERRY_GC_HEAP_LIMIT)",
+            self.old_bytes() / MB,
+            self.limit.unwrap_or(self.large.all.size) / MB,
+        );
+        std::process::exit(OUT_OF_MEMORY_STATUS)
+    }
+}
