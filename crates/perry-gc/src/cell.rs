@@ -15,6 +15,8 @@ pub(crate) mod bits {
     pub const LARGE: u8 = 32;
     /// During marking: some weak pair has this unmarked cell as its key.
     pub const AWAITED: u8 = 64;
+    /// During a probe: the cell has been met.
+    pub const PROBED: u8 = 128;
 }
 
 /// The layout of a [`Tag::Vector`] whose slots are pairs of a weak key and a value that lives only while the key does.
@@ -65,6 +67,15 @@ impl Ref {
     pub(crate) fn set_gc(self, gc: u8) {
         // SAFETY: the byte is in the cell's header, and only heap cells, which are writable, are given new bits.
         unsafe { *((self.0 + Header::GC as usize) as *mut u8) = gc }
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch reads nothing, and every x86-64 processor has the instruction.
+        unsafe {
+            std::arch::x86_64::_mm_prefetch(self.0 as *const i8, std::arch::x86_64::_MM_HINT_T0)
+        };
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ use crate::memory::{HUGE_PAGE, MB, Mapping, Slot, Span};
 use crate::old::Old;
 use crate::options::Options;
 use crate::policy::{MIN_HEADROOM, STEP_INTERVAL};
+use crate::probe::Probes;
 use crate::quarantine::Quarantine;
 use crate::registry::{Outside, Registries, RegistryKind};
 use crate::remembered::Remembered;
@@ -38,6 +39,8 @@ pub trait Roots {
     fn trace_all(&mut self, visit: Visit);
     /// Visits what a live shape holds, and gives another shape that it keeps alive.
     fn trace_shape(&mut self, index: u32, visit: Visit) -> Option<u32>;
+    /// One more than the greatest index that a shape has.
+    fn shape_count(&self) -> u32;
     /// Drops what is dead from weak tables.
     fn sweep(&mut self, survivors: &Survivors);
     /// Forgets every cached shape and reference, which are never visited as roots of a major collection.
@@ -93,6 +96,7 @@ pub struct Heap {
     pub(crate) limit: Option<usize>,
     /// How many allocations have come this way, which under zeal is all.
     pub(crate) allocations: u64,
+    pub(crate) probes: Probes,
     pub(crate) marking: Option<Marking>,
     /// What has been allocated since the last step of a marking.
     pub(crate) unmarked_bytes: usize,
@@ -137,6 +141,7 @@ impl Heap {
             threshold: options.heap_limit.map_or(MIN_HEADROOM, |limit| limit.min(MIN_HEADROOM)),
             limit: None,
             allocations: 0,
+            probes: Probes::default(),
             marking: None,
             unmarked_bytes: 0,
             _reservation: reservation,

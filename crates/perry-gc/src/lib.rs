@@ -20,6 +20,7 @@ mod minor;
 mod old;
 mod options;
 mod policy;
+mod probe;
 mod quarantine;
 mod registry;
 mod remembered;

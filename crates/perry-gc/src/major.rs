@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 
 /// A long vector is scanned in pieces, so that the work list and the steps stay short.
 const PIECE_BYTES: usize = 2048;
+const QUEUE_LENGTH: usize = 16;
 
 /// What a finished marking found, for the runtime's weak tables.
 pub struct Survivors<'m> {
@@ -90,7 +91,15 @@ impl Heap {
     fn marker(&mut self) -> Marker<'_> {
         let heap = Span::between(self.old.all.start, self.all.end());
         let state = self.marking.as_mut().expect("a marking has begun");
-        Marker { heap, colour: self.colour, layouts: self.layouts, old: &mut self.old, state }
+        Marker {
+            heap,
+            colour: self.colour,
+            layouts: self.layouts,
+            old: &mut self.old,
+            state,
+            queue: [Slot(0); QUEUE_LENGTH],
+            turn: 0,
+        }
     }
 
     pub(crate) fn begin_marking(&mut self) {
@@ -140,6 +149,9 @@ struct Marker<'h> {
     layouts: Layouts,
     old: &'h mut Old,
     state: &'h mut Marking,
+    /// Slots whose cells are on their way from memory; zero for none.
+    queue: [Slot; QUEUE_LENGTH],
+    turn: usize,
 }
 
 impl Marker<'_> {
@@ -162,11 +174,15 @@ impl Marker<'_> {
         while scanned < budget {
             if let Some(cell) = self.state.cells.pop() {
                 scanned += 8 + self.scan(cell);
+            } else if self.state.spans.is_empty() && self.flush_queue() {
+                continue;
             } else if let Some(span) = self.state.spans.pop() {
                 if span.size > PIECE_BYTES {
                     self.state.spans.push(Span::between(span.start + PIECE_BYTES, span.end()));
                 }
-                self.scan_span(Span { size: span.size.min(PIECE_BYTES), ..span });
+                let piece = Span { size: span.size.min(PIECE_BYTES), ..span };
+                piece.slots().for_each(|slot| Ref(slot.get() as usize).prefetch());
+                self.scan_span(piece);
                 scanned += span.size.min(PIECE_BYTES);
             } else if let Some(index) = self.state.new_shapes.pop() {
                 if let Some(parent) = roots.trace_shape(index, &mut |words| self.visit_words(words)) {
@@ -176,7 +192,15 @@ impl Marker<'_> {
                 return true;
             }
         }
+        self.flush_queue();
         false
+    }
+
+    /// Says whether there was anything in it.
+    fn flush_queue(&mut self) -> bool {
+        let queue = std::mem::replace(&mut self.queue, [Slot(0); QUEUE_LENGTH]);
+        queue.into_iter().filter(|slot| slot.0 != 0).for_each(|slot| self.mark(slot));
+        queue.iter().any(|slot| slot.0 != 0)
     }
 
     /// Gives the number of bytes scanned.
@@ -199,7 +223,12 @@ impl Marker<'_> {
         let heap = self.heap;
         for slot in traced.slots() {
             if heap.contains(slot.get()) && !self.layouts.is_raw(cell, head, slot) {
-                self.mark(slot);
+                Ref(slot.get() as usize).prefetch();
+                self.turn = (self.turn + 1) % QUEUE_LENGTH;
+                let ready = std::mem::replace(&mut self.queue[self.turn], slot);
+                if ready.0 != 0 {
+                    self.mark(ready);
+                }
             }
         }
         traced.size

@@ -9,6 +9,8 @@ use crate::old::Old;
 use crate::remembered::Remembered;
 use std::mem::take;
 
+const PREFETCH_DISTANCE: usize = 12;
+
 impl Heap {
     pub(crate) fn collect_young(&mut self, top: usize, roots: &mut dyn Roots, promote_all: bool) {
         let allocated = Span::between(self.young.eden.start, self.head().nursery_top);
@@ -60,6 +62,7 @@ impl Heap {
         self.young.flip(Span::between(to.start, survivors.top));
         if allocated.size > self.young.eden.size / 2 && !promote_all {
             let work = self.young.survivors.size + promoted + (self.stack.dirty_bytes() + remembered_bytes) / 4;
+            self.probes.costly_bytes = if work > self.young.eden.size / 8 { work } else { 0 };
             self.young.adapt(work, aged, lasting);
         }
         self.head().nursery_top = self.young.eden.start;
@@ -102,7 +105,9 @@ impl Scavenger<'_> {
     fn scan_remembered(&mut self) -> usize {
         let (cells, cards) = (take(&mut self.remembered.cells), take(&mut self.remembered.cards));
         let mut outside = take(&mut self.remembered.outside);
-        for &cell in &cells {
+        for (index, &cell) in cells.iter().enumerate() {
+            // Logged cells are scattered over the old space.
+            cells.get(index + PREFETCH_DISTANCE).inspect(|later| later.prefetch());
             cell.set_gc(cell.head().gc() | bits::NEEDS_BARRIER);
             Slot(self.cursors.pending).set(cell.address());
             self.cursors.pending += 8;

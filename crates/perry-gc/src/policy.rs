@@ -89,6 +89,10 @@ impl Heap {
         let period = ZEAL_MAJOR_PERIOD * (1 + (self.old_bytes() / (MB / 2)) as u64);
         let is_stress = self.options.zeal != 0 && (self.statistics.minor + 1).is_multiple_of(period);
         if !is_over_threshold && !is_stress {
+            if self.options.zeal != 0 && (self.statistics.minor + period / 2).is_multiple_of(period) {
+                self.probe(usize::MAX, top, roots);
+            }
+            self.probe_if_due(top, roots);
             return self.collect_young(top, roots, false);
         }
         let has_room = self.limit.is_some_and(|limit| self.old_bytes() < limit / 2);

@@ -13,6 +13,8 @@ const RING_SURVIVORS: usize = MB / 4;
 const RING_REGION: usize = RING_SURVIVORS + MIN_EDEN;
 /// How many collections in a row must find almost nothing alive before eden shrinks.
 const QUIET_COLLECTIONS: u32 = 16;
+/// And how many before the pages that it no longer uses are given back.
+const RELEASE_COLLECTIONS: u32 = 128;
 /// How many collections promote at once after ageing was seen to free nothing.
 const TENURING_COLLECTIONS: u32 = 8;
 
@@ -26,6 +28,8 @@ pub(crate) struct Young {
     turn: usize,
     quiet: u32,
     tenuring: u32,
+    /// The greatest size that eden has had since its spare pages were given back.
+    touched: usize,
 }
 
 impl Young {
@@ -33,7 +37,7 @@ impl Young {
         let ring = if protected_spaces == 0 { 0 } else { (protected_spaces + 1).min(RESERVED_BYTES / RING_REGION) };
         let eden = Span { start: start + if ring == 0 { MAX_SURVIVORS } else { RING_SURVIVORS }, size: MIN_EDEN };
         let all = Span { start, size: RESERVED_BYTES };
-        Self { all, eden, survivors: Span { start, size: 0 }, ring, turn: 0, quiet: 0, tenuring: 0 }
+        Self { all, eden, survivors: Span { start, size: 0 }, ring, turn: 0, quiet: 0, tenuring: 0, touched: MIN_EDEN }
     }
 
     /// The range that holds eden and the survivors, and not the space that they are copied to.
@@ -65,6 +69,10 @@ impl Young {
         }
     }
 
+    pub fn resume_ageing(&mut self) {
+        self.tenuring = 0;
+    }
+
     /// Adapts to a collection of a full eden that copied or scanned `work` bytes, and in which `lasting` of the
     /// `aged` bytes of earlier survivors survived again.
     pub fn adapt(&mut self, work: usize, aged: usize, lasting: usize) {
@@ -78,14 +86,23 @@ impl Young {
         self.quiet = if work < self.eden.size / 128 { self.quiet + 1 } else { 0 };
         if work > self.eden.size / 12 && self.eden.size < MAX_EDEN {
             self.eden.size *= 2;
+            self.touched = self.touched.max(self.eden.size);
             if self.eden.size == 2 * HUGE_PAGE {
                 Span { size: MAX_EDEN, ..self.eden }.prefer_huge_pages();
             }
-        } else if self.quiet >= QUIET_COLLECTIONS && self.eden.size > MIN_EDEN {
-            self.quiet = 0;
+        } else if self.quiet % QUIET_COLLECTIONS == QUIET_COLLECTIONS - 1 && self.eden.size > MIN_EDEN {
             self.eden.size /= 2;
-            Span { start: self.eden.end(), size: self.eden.size }.release();
+        } else if self.quiet > RELEASE_COLLECTIONS && self.touched > self.eden.size {
+            self.release_spare();
+        }
+    }
+
+    /// Gives back the pages that a larger eden used, and those of the empty survivor space.
+    fn release_spare(&mut self) {
+        if self.ring == 0 {
+            Span::between(self.eden.end(), self.eden.start + MAX_EDEN).release();
             Span { size: MAX_SURVIVORS, ..self.next_survivor_space(true) }.release();
+            self.touched = self.eden.size;
         }
     }
 }

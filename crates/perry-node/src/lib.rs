@@ -128,6 +128,19 @@ pub unsafe fn run(
         unsafe { parts::use_table(cx, part_table) };
         evaluator::trace_code(cx);
         process::set_arguments(cx, arguments);
+        expose_gc(cx);
         event_loop::run(cx)
     }) {}
+}
+
+/// Defines the global `gc`, if the environment asks for it as it would ask Node.
+fn expose_gc(cx: &mut Scope) {
+    static GC: Native = Native::new("gc", 0, |cx, _, _| {
+        cx.collect_garbage();
+        Ok(Handle::UNDEFINED)
+    });
+    if std::env::var("NODE_OPTIONS").is_ok_and(|options| options.split(' ').any(|option| option == "--expose-gc")) {
+        let (global, function) = (perry_runtime::builtins::GLOBAL.get(cx), function::new_native(cx, &GC, &[]));
+        object::add(cx, global, name!(cx, "gc"), function, Attributes::DEFAULT);
+    }
 }

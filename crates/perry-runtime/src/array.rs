@@ -2,7 +2,7 @@
 //! has only its length here.
 
 use crate::builtins::array::ARRAY_PROTOTYPE;
-use crate::memory::value::cell_ref;
+use crate::memory::value::{cell_ref, move_words};
 use crate::object::storage::{self, Change};
 use crate::object::{elements as sparse, ordinary};
 use crate::prelude::*;
@@ -165,7 +165,7 @@ pub(crate) fn try_from_values<'h>(cx: &'h Scope, values: &[Value]) -> Option<Val
             values.len() as u64,
             Header::new(Tag::Elements, 0, values.len() as u32).to_bits(),
         ]);
-        vector.add(1).copy_from_nonoverlapping(values.as_ptr().cast(), values.len());
+        move_words(values.as_ptr().cast(), vector.add(1), values.len());
         Some(array)
     }
 }
@@ -191,14 +191,35 @@ pub fn copy_range<'s>(cx: &mut Scope<'s>, array: Handle, range: Range<usize>) ->
 pub fn reserve(cx: &mut Scope, array: Handle, needed: usize) {
     if needed > capacity(cx, array) {
         let old = capacity(cx, array);
-        reallocate(cx, array, needed.max(if old < 512 { (old * 2).max(4) } else { old + old / 2 }));
+        reallocate(
+            cx,
+            array,
+            needed.max(match old {
+                0..8 => (old * 2).max(4),
+                // An array that has grown this far usually goes on, and young room costs little.
+                8..64 => old * 4,
+                64..4096 => old * 2,
+                _ => old + old / 2,
+            }),
+        );
     }
 }
 
 #[inline(never)]
 fn reallocate(cx: &mut Scope, array: Handle, capacity: usize) {
     let cx = &mut *cx.nested();
-    let vector = cx.allocate(vector_header(capacity), 1 + capacity);
+    let kept = length(array) as usize;
+    // A large vector's fresh pages are zero already, and its spare ones stay untouched.
+    let vector = if (16..perry_gc::Heap::MAX_BUMPED_BYTES / 8).contains(&capacity) {
+        // SAFETY: the elements are stored below, and the rest of the slots are cleared here.
+        unsafe {
+            let vector = cx.allocate_unfilled(vector_header(capacity), 1 + capacity);
+            vector.word_address(1 + kept).write_bytes(0, capacity - kept);
+            vector
+        }
+    } else {
+        cx.allocate(vector_header(capacity), 1 + capacity)
+    };
     vector.set_fields(cx, 1, elements(array.get(cx)));
     array.set_field(cx, ELEMENTS, vector);
 }

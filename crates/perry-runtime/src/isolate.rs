@@ -298,6 +298,10 @@ impl Roots for &Isolate {
         self.shapes.trace(index, visit)
     }
 
+    fn shape_count(&self) -> u32 {
+        self.shapes.count()
+    }
+
     fn sweep(&mut self, survivors: &Survivors) {
         self.atoms.sweep(survivors);
         self.shapes.sweep(survivors);

@@ -70,6 +70,7 @@ impl<'s> Key<'s> {
         Self::unrooted(interned.bits())
     }
 
+    #[inline]
     pub fn from_string(cx: &mut Scope<'s>, string: Handle) -> Self {
         match string::try_text(string.get(cx)).and_then(Text::array_index) {
             Some(index) => Key::index(index),

@@ -2,6 +2,7 @@
 
 use crate::builtins::collection;
 use crate::builtins::function::is_bound;
+use crate::memory::value::move_words;
 use crate::object::cache::{self, Store};
 use crate::object::storage;
 use crate::ops::{interned_key, number_as_index, try_get_element, try_set_element};
@@ -27,7 +28,7 @@ macro_rules! fast_paths {
 }
 
 fast_paths! {
-    $ add concatenate_pair get_named set_named set_named_sloppy define_named reserve_named get_keyed set_keyed
+    $ add concatenate concatenate_pair get_named set_named set_named_sloppy define_named reserve_named get_keyed set_keyed
     set_keyed_sloppy define_keyed has_keyed still_has_key instance_of new_array clone_object map_get map_set set_add
     collection_has collection_delete
 }
@@ -45,6 +46,11 @@ pub(super) fn add<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Optio
 #[inline(always)]
 pub(super) fn concatenate_pair<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Option<Value<'h>> {
     string::try_concat_pair(cx, left, right)
+}
+
+#[inline(always)]
+pub(super) fn concatenate<'h>(cx: &'h Scope, parts: Args) -> Option<Value<'h>> {
+    string::try_concat_short(cx, parts.values(cx))
 }
 
 #[inline(always)]
@@ -74,7 +80,7 @@ pub(super) fn get_keyed<'h>(cx: &'h Scope, object: Value<'h>, key: Value) -> Opt
     if key.is_number() {
         return try_get_element(cx, object, number_as_index(key)?);
     }
-    let key = interned_key(key).filter(|_| object.is_cell())?;
+    let key = interned_key(cx, key).filter(|_| object.is_cell())?;
     if cache::is_unwatched_dictionary(cx, object.header().shape) {
         return cache::try_load_from_dictionary(cx, object, key);
     }
@@ -83,7 +89,7 @@ pub(super) fn get_keyed<'h>(cx: &'h Scope, object: Value<'h>, key: Value) -> Opt
 
 #[inline(always)]
 fn store_keyed(cx: &Scope, object: Value, key: Value, value: Value, kind: Store) -> Option<()> {
-    let key = interned_key(key).filter(|_| object.is_cell())?;
+    let key = interned_key(cx, key).filter(|_| object.is_cell())?;
     if cache::is_unwatched_dictionary(cx, object.header().shape) {
         return cache::try_store_in_dictionary(cx, object, key, value, kind).then_some(());
     }
@@ -105,12 +111,12 @@ pub(super) fn define_keyed(cx: &Scope, object: Value, key: Value, value: Value) 
 
 #[inline(always)]
 pub(super) fn has_keyed(cx: &Scope, object: Value, key: Value) -> Option<bool> {
-    cache::try_has(cx, object, interned_key(key).filter(|_| object.is_object())?)
+    cache::try_has(cx, object, interned_key(cx, key).filter(|_| object.is_object())?)
 }
 
 #[inline(always)]
 pub(super) fn still_has_key(cx: &Scope, object: Value, key: Value) -> Option<bool> {
-    let key = interned_key(key).filter(|_| object.is_object())?;
+    let key = interned_key(cx, key).filter(|_| object.is_object())?;
     let is_own = || storage::find(shape::of(cx, object), object, key).is_some();
     cache::try_has(cx, object, key).or_else(|| is_own().then_some(true))
 }
@@ -138,12 +144,12 @@ pub(super) fn new_array<'h>(cx: &'h Scope, elements: Args) -> Option<Value<'h>> 
     array::try_from_values(cx, elements.values(cx))
 }
 
-/// The site holds two shapes whose objects are copied word for word.
 #[inline(always)]
-pub(super) fn clone_object<'h>(cx: &'h Scope, source: Value, site: &Site) -> Option<Value<'h>> {
+pub(super) fn clone_object<'h>(cx: &'h Scope, source: Value, _: &Site) -> Option<Value<'h>> {
     let header = source.is_cell().then(|| source.header())?;
-    let is_known = header.shape == site.own_shape.get() || header.shape == site.other_shape.get();
-    if !is_known || source.at(storage::EXTENSION).is_cell() {
+    if !cx.isolate().shapes.word_has(header.shape, shape::flags::COPIED_WHOLE)
+        || source.at(storage::EXTENSION).is_cell()
+    {
         return None;
     }
     let (first, words) = (object_abi::FIXED_WORDS as usize, shape_abi::words(header.shape) as usize);
@@ -151,7 +157,7 @@ pub(super) fn clone_object<'h>(cx: &'h Scope, source: Value, site: &Site) -> Opt
     unsafe {
         let copy = cx.try_allocate_unfilled(Header { gc: 0, ..header }, words)?;
         copy.set_word(storage::EXTENSION, 0);
-        copy.word_address(first).copy_from_nonoverlapping(source.word_address(first), words - first);
+        move_words(source.word_address(first), copy.word_address(first), words - first);
         Some(copy)
     }
 }

@@ -43,10 +43,12 @@ pub fn copy_properties(cx: &mut Scope, target: Handle, source: Handle, _: &Site)
     object::copy_data_properties(cx, target, source, &[])
 }
 
-pub fn rest_properties<'s>(cx: &mut Scope<'s>, _: &Site, operands: Args) -> JsResult<Handle<'s>> {
-    let excluded: SmallVec<[Key; 8]> =
-        operands.skip(1).iter().map(|key| to_property_key(cx, key)).collect::<JsResult<_>>()?;
-    object::clone_without(cx, operands.get(0), &excluded)
+pub fn rest_properties<'s>(cx: &mut Scope<'s>, site: &Site, operands: Args) -> JsResult<Handle<'s>> {
+    let mut excluded = SmallVec::<[Key; 8]>::new();
+    for key in operands.skip(1).iter() {
+        excluded.push(to_property_key(cx, key)?);
+    }
+    object::clone_without(cx, operands.get(0), &excluded, site)
 }
 
 pub fn array_species_create<'s>(cx: &mut Scope<'s>, original: Handle, length: Handle) -> JsResult<Handle<'s>> {

@@ -9,6 +9,8 @@ use super::value::{Peek, Value};
 use crate::object::storage::identity_hash_if_any;
 use perry_abi::cell::{Header, Tag};
 use perry_abi::value::EMPTY;
+use perry_gc::RegistryKind;
+use std::cell::Cell;
 
 const TRACED: usize = 1;
 /// The number of entries, deleted ones included.
@@ -20,10 +22,17 @@ const MASK: usize = 4;
 const FIRST: usize = 5;
 /// The table that replaced this one. Iterators follow it.
 const SUCCESSOR: usize = 6;
-const ENTRIES: usize = 7;
+/// The distance in bytes from the table to its index.
+const INDEX: usize = 7;
+const ENTRIES: usize = 8;
+/// From this capacity on, the table of a Map or a Set is pinned, and its index is outside the heap and listed in the Map
+/// or the Set registry. The index is then freed as soon as the table is replaced.
+const MIN_OUTSIDE_CAPACITY: usize = 1 << 15;
 const MIN_CAPACITY: usize = 4;
 /// An index word whose entry was deleted.
 const VACATED: u32 = 1 << 31;
+
+type OutsideIndex = Cell<Vec<u32>>;
 
 /// A table whose entries are `WIDTH` words, the key first. A deleted entry is all `EMPTY`.
 #[derive(Clone, Copy)]
@@ -50,9 +59,20 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
     /// A new table with room for `entries`.
     pub fn allocate<'s>(cx: &mut Scope<'s>, entries: usize) -> Handle<'s> {
         let capacity = entries.next_power_of_two().max(MIN_CAPACITY);
-        let words = ENTRIES + capacity * (WIDTH + 1);
-        let table = cx.allocate(Header::new(Tag::Table, 0, words as u32 - 1), words);
-        table.set_word(TRACED, (ENTRIES - 1 + capacity * WIDTH) as u64);
+        let traced = ENTRIES + capacity * WIDTH;
+        let header = |words: usize| Header::new(Tag::Table, 0, words as u32 - 1);
+        let table;
+        if capacity < MIN_OUTSIDE_CAPACITY || WIDTH > 2 {
+            table = cx.allocate(header(traced + capacity), traced + capacity);
+            table.set_word(INDEX, traced as u64 * 8);
+        } else {
+            table = cx.allocate_pinned(header(traced + 1), traced + 1);
+            let mut index = vec![0u32; capacity * 2];
+            table.set_word(INDEX, (index.as_mut_ptr() as u64).wrapping_sub(table.bits()));
+            let kind = if WIDTH == 2 { RegistryKind::Map } else { RegistryKind::Set };
+            cx.attach_as(kind, table, traced, OutsideIndex::new(index), capacity * 8);
+        }
+        table.set_word(TRACED, traced as u64 - 1);
         table.set_word(MASK, capacity as u64 * 2 - 1);
         table
     }
@@ -98,7 +118,7 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
 
     #[inline(always)]
     fn index(self) -> *mut u32 {
-        self.0.word_address(1 + self.0.word(TRACED) as usize).cast()
+        self.0.bits().wrapping_add(self.0.word(INDEX)) as *mut u32
     }
 
     /// The index word and the first word of the entry whose key `matches`.
@@ -186,6 +206,14 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
     /// Tells iterators that `successor` has replaced this table. If `cleared`, it has none of the entries.
     pub fn retire(self, cx: &Scope, successor: impl Peek, cleared: bool) {
         self.0.set_field(cx, SUCCESSOR, successor);
+        if self.capacity() >= MIN_OUTSIDE_CAPACITY {
+            let word = 1 + self.0.word(TRACED) as usize;
+            // SAFETY: `allocate` attached the index there, and iterators, which alone use a retired table, do not read it.
+            unsafe {
+                cx.attached::<OutsideIndex>(cx.root(self.0), word).take();
+                cx.resize_attached::<OutsideIndex>(self.0, word, 0);
+            }
+        }
         if cleared {
             self.0.set_word(USED, 0);
         }

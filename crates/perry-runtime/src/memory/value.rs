@@ -242,7 +242,7 @@ pub trait Peek: Copy {
     #[inline]
     fn set_fields(self, cx: &Scope, word: usize, values: &[Value]) {
         // SAFETY: the caller has checked that this is a heap cell with such words.
-        unsafe { std::ptr::copy(values.as_ptr().cast(), self.word_address(word), values.len()) };
+        unsafe { move_words(values.as_ptr().cast(), self.word_address(word), values.len()) };
         self.note_stores(cx, word, values.len());
     }
 
@@ -270,4 +270,33 @@ pub(crate) fn set_layout_and_shape(cell: impl Peek, layout: u16, shape: u32) {
 /// The word at an offset that the ABI gives in bytes.
 pub const fn word_at(offset: u32) -> usize {
     offset as usize / 8
+}
+
+/// Copies words that may overlap. A few are all read and then all written, which beats a call.
+///
+/// # Safety
+/// Both ranges must be `count` words long.
+#[inline(always)]
+pub(crate) unsafe fn move_words(from: *const u64, to: *mut u64, count: usize) {
+    #[inline(always)]
+    unsafe fn ends<const N: usize>(from: *const u64, to: *mut u64, count: usize) {
+        // SAFETY: `count` is between `N` and twice that, so the two ends cover the range.
+        unsafe {
+            let (first, last) = (from.cast::<[u64; N]>().read(), from.add(count - N).cast::<[u64; N]>().read());
+            to.cast::<[u64; N]>().write(first);
+            to.add(count - N).cast::<[u64; N]>().write(last);
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        if count > 8 {
+            to.copy_from(from, count);
+        } else if count > 4 {
+            ends::<4>(from, to, count);
+        } else if count > 2 {
+            ends::<2>(from, to, count);
+        } else if count != 0 {
+            ends::<1>(from, to, count);
+        }
+    }
 }

@@ -260,7 +260,7 @@ impl Site {
 pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Option<&Site>) -> Option<Value<'h>> {
     let word = cell.header().shape;
     let Some(entry) = cx.isolate().caches.find(LOADS, word, key.bits()) else {
-        return if is_unwatched_dictionary(cx, word) { try_load_from_dictionary(cx, cell, key) } else { None };
+        return if is_unwatched_dictionary(cx, word) { load_entry(cx, cell, key) } else { None };
     };
     if entry.handler.get() == Handler::Inline {
         site.inspect(|site| site.set_own(word, entry.word()));
@@ -273,7 +273,7 @@ pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Optio
         Handler::Overflow => Some(Place::Overflow(entry.word()).read(cell)),
         Handler::ArrayLength => Some(Value::unsigned(array::length(cell))),
         Handler::StringLength => Some(Value::int(string::length(cell) as i32)),
-        Handler::Volatile => try_load_from_dictionary(cx, entry.payload(cx), key),
+        Handler::Volatile => load_entry(cx, entry.payload(cx), key),
         _ => None,
     }
 }
@@ -289,7 +289,13 @@ fn is_plain_data(attributes: Attributes) -> bool {
     !attributes.has(Attributes::ACCESSOR.with(Attributes::UNBORN))
 }
 
-#[inline]
+/// Out of line, so that the cached cases need few registers saved.
+#[inline(never)]
+fn load_entry<'h>(cx: &'h Scope, object: Value<'h>, key: Key) -> Option<Value<'h>> {
+    try_load_from_dictionary(cx, object, key)
+}
+
+#[inline(always)]
 pub(crate) fn try_load_from_dictionary<'h>(cx: &'h Scope, object: Value<'h>, key: Key) -> Option<Value<'h>> {
     let table = storage::dictionary(object);
     match table.lookup(key) {
@@ -301,9 +307,8 @@ pub(crate) fn try_load_from_dictionary<'h>(cx: &'h Scope, object: Value<'h>, key
 /// Whether a plain dictionary's prototypes lack a key that is not an index. Such keys are too many to cache.
 #[inline]
 pub(crate) fn is_surely_not_inherited(cx: &Scope, object: Value, key: Key) -> bool {
-    if object.header().tag != Tag::Object
-        || key.text().is_none_or(|text| text.is_empty() || text.array_index().is_some())
-    {
+    let may_be_index = |text: Text| text.is_empty() || text.unit(0) <= b'9' as u16 && text.array_index().is_some();
+    if object.header().tag != Tag::Object || key.text().is_none_or(may_be_index) {
         return false;
     }
     let mut holder = shape::of(cx, object).known_prototype(cx);

@@ -111,11 +111,11 @@ fn is_own_model(shape: &Shape) -> bool {
         && shape.with_fields(|fields| fields.iter().all(|field| field.attributes == Attributes::DEFAULT))
 }
 
-/// `{ ...source }`. The site remembers a shape that is its own copy's.
-pub(crate) fn clone<'s>(cx: &mut Scope<'s>, source: Handle, site: &cache::Site) -> JsResult<Handle<'s>> {
+/// `{ ...source }`.
+pub(crate) fn clone<'s>(cx: &mut Scope<'s>, source: Handle, site: &Site) -> JsResult<Handle<'s>> {
     if let Some(shape) = regular_shape(cx, source).filter(|shape| is_own_model(shape)) {
         if shape.count as usize <= shape.capacity() {
-            site.other_shape.set(site.own_shape.replace(shape.word));
+            shape.add_flags(flags::COPIED_WHOLE);
         }
         let overflow = (shape.count as usize).checked_sub(shape.capacity()).filter(|&excess| excess != 0).map(|_| {
             let extension = cx.new_vector(source.field(cx, EXTENSION).slots().len());
@@ -127,36 +127,58 @@ pub(crate) fn clone<'s>(cx: &mut Scope<'s>, source: Handle, site: &cache::Site) 
         copy.set_field(cx, EXTENSION, overflow.unwrap_or(Handle::EMPTY));
         return Ok(copy);
     }
-    clone_without(cx, source, &[])
+    clone_without(cx, source, &[], site)
 }
 
-/// The rest of an object pattern.
-pub(crate) fn clone_without<'s>(cx: &mut Scope<'s>, source: Handle, excluded: &[Key]) -> JsResult<Handle<'s>> {
+/// The rest of an object pattern. The site remembers the shapes of its last two results.
+pub(crate) fn clone_without<'s>(
+    cx: &mut Scope<'s>,
+    source: Handle,
+    excluded: &[Key],
+    site: &Site,
+) -> JsResult<Handle<'s>> {
     let Some(shape) = regular_shape(cx, source).filter(|shape| shape.count <= abi::MAX_CAPACITY) else {
         let target = object::new(cx);
         copy_data_properties(cx, target, source, excluded)?;
         return Ok(target);
     };
-    let kept: SmallVec<[usize; 16]> =
-        (0..shape.count as usize).filter(|&index| !excluded.contains(&shape.field(index).key)).collect();
+    let mut kept = SmallVec::<[(Key, Place); 16]>::new();
+    shape.with_fields(|fields| {
+        for (index, field) in fields.iter().enumerate().filter(|(_, field)| !excluded.contains(&field.key)) {
+            kept.push((field.key, Place::of_field(shape, index, field.kind)));
+        }
+    });
+    let kept = &kept[..];
     let choose = |cx: &Scope<'s>| {
-        shape::for_properties(
-            cx,
-            kept.iter().map(|&index| (shape.field(index).key, field_value(shape, source.get(cx), index))),
-            0,
-        )
+        let properties = kept.iter().map(|&(key, place)| (key, place.read(source.get(cx))));
+        for word in [site.own_shape.get(), site.other_shape.get()].into_iter().filter(|&word| word != 0) {
+            let recent = shape::from_word(cx, word);
+            let matches =
+                |(field, (key, value)): (&shape::Field, _)| field.key == key && shape::fits(field.kind, value);
+            if recent.count as usize == kept.len()
+                && recent.with_fields(|fields| fields.iter().zip(properties.clone()).all(matches))
+            {
+                return recent;
+            }
+        }
+        let chosen = shape::for_properties(cx, properties, 0);
+        site.other_shape.set(site.own_shape.replace(chosen.word));
+        chosen
     };
-    Ok(build(cx, choose, |cx, index| field_value(shape, source.get(cx), kept[index])))
+    Ok(build(cx, choose, |cx, index| kept[index].1.read(source.get(cx))))
 }
 
 /// Copies the fields of a regular object for as long as the stores are cached, and gives the number that were.
 #[inline]
 fn copy_cached(cx: &Scope, target: Value, source: Value, shape: &Shape, kind: Store) -> usize {
     shape.with_fields(|fields| {
-        let store = |(index, field): &(usize, &shape::Field)| {
-            cache::try_store(cx, target, field.key, Place::of_field(shape, *index, field.kind).read(source), kind, None)
-        };
-        fields.iter().enumerate().take_while(store).count()
+        for (index, field) in fields.iter().enumerate() {
+            let value = Place::of_field(shape, index, field.kind).read(source);
+            if !cache::try_store(cx, target, field.key, value, kind, None) {
+                return index;
+            }
+        }
+        fields.len()
     })
 }
 

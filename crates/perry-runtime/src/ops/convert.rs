@@ -184,12 +184,12 @@ pub(crate) fn number_as_index(value: impl Peek) -> Option<u32> {
     }
 }
 
-/// The key for a symbol, or for a string that has been used as one. It may be the text of an index, which no shape or
-/// dictionary has, so it is good only for finding named properties.
+/// The key for a symbol, or for a string whose atom exists. It may be the text of an index, which no shape or dictionary
+/// has, so it is good only for finding named properties. Nothing may be borrowing the string's text.
 #[inline(always)]
-pub(crate) fn interned_key(value: Value<'_>) -> Option<Key<'_>> {
+pub(crate) fn interned_key<'h>(cx: &'h Scope, value: Value<'h>) -> Option<Key<'h>> {
     let interned = match value.tag()? {
-        Tag::String => atoms::known(value)?,
+        Tag::String => atoms::known(value).or_else(|| atoms::find_and_thin(cx, value))?,
         Tag::Symbol => value,
         _ => return None,
     };

@@ -36,6 +36,8 @@ pub(crate) mod flags {
     pub const IRREGULAR: u8 = 32;
     /// An intrinsic that a program has changed.
     pub const CHANGED: u8 = 64;
+    /// A spread of an object with this shape has been seen to be a copy of its words. No other shape inherits this.
+    pub const COPIED_WHOLE: u8 = 128;
     /// The flags that an object keeps when its properties are laid out anew.
     pub const RESTRICTIONS: u8 = NOT_EXTENSIBLE | FIXED_LENGTH;
 }
@@ -300,6 +302,10 @@ impl Shapes {
             Shape { count: fields.len() as u32, fields: Some(Rc::new(RefCell::new(fields))), ..root },
             prototype,
         )
+    }
+
+    pub fn count(&self) -> u32 {
+        self.next_dynamic.get()
     }
 
     pub fn trace_constants(&self, visit: Visit) {

@@ -219,7 +219,7 @@ pub(crate) fn child<'s>(cx: &Scope<'s>, shape: &Shape, key: Key, attributes: Att
     };
     fields.borrow_mut().push(Field { key: Key::unrooted(key.bits()), attributes, kind: step.kind });
     let is_regular = key.is_string() && attributes.enumerable() && !attributes.is_accessor();
-    let flags = shape.flags.get() | if is_regular { 0 } else { flags::IRREGULAR };
+    let flags = shape.flags.get() & !flags::COPIED_WHOLE | if is_regular { 0 } else { flags::IRREGULAR };
     let shapes = &cx.isolate().shapes;
     let root =
         Shape::root(shapes.fresh_word(cx, shape.words()), step.layout, flags, shape.class, shape.prototype_id.get());

@@ -78,15 +78,25 @@ fn place(table: &mut [u64], atom: u64) {
 #[inline]
 pub(crate) fn find<'h>(cx: &'h Scope, text: Text, hash: u32) -> Option<Value<'h>> {
     let length_and_hash = text.len() as u64 | (hash as u64) << 32;
-    let matches = |atom: &Value| atom.word(1) == length_and_hash && flat_text(*atom) == text;
     // SAFETY: the program's tables are static.
     let offsets = unsafe { cx.isolate().program.atoms.as_slice() };
-    let probes = (hash as usize..).map(|position| offsets[position & (offsets.len() - 1)]);
-    probes.take_while(|&entry| entry != 0).map(|entry| static_atom(cx, entry - 1)).find(matches).or_else(|| {
-        let table = cx.isolate().atoms.table.borrow();
-        let probes = (hash as usize..).map(|position| table[position & (table.len() - 1)]);
-        probes.take_while(|&atom| atom != 0).map(as_atom).find(matches)
-    })
+    let mut position = hash as usize;
+    while let Some(offset) = offsets[position & (offsets.len() - 1)].checked_sub(1) {
+        let atom = static_atom(cx, offset);
+        if atom.word(1) == length_and_hash && flat_text(atom) == text {
+            return Some(atom);
+        }
+        position += 1;
+    }
+    let table = cx.isolate().atoms.table.borrow();
+    position = hash as usize;
+    loop {
+        let atom = as_atom(table[position & (table.len() - 1)]);
+        if atom.is_empty() || atom.word(1) == length_and_hash && flat_text(atom) == text {
+            return (!atom.is_empty()).then_some(atom);
+        }
+        position += 1;
+    }
 }
 
 /// The atom that a name in the runtime's source stands for: the name's own static cell, unless there was one already.
@@ -156,11 +166,25 @@ pub(crate) fn intern<'s>(cx: &mut Scope<'s>, string: Handle) -> Handle<'s> {
         write_text(atom.get(cx), 0, flat.text(cx));
         atom
     });
+    make_thin(cx, string.get(cx), atom.get(cx));
+    atom
+}
+
+/// The atom for a string that is not a rope, if there is one. The string may become thin, so nothing may be borrowing
+/// its text.
+#[inline(never)]
+pub(crate) fn find_and_thin<'h>(cx: &'h Scope, string: Value) -> Option<Value<'h>> {
+    find(cx, try_text(string)?, hash(string)).inspect(|&atom| make_thin(cx, string, atom))
+}
+
+#[inline]
+fn make_thin(cx: &Scope, string: Value, atom: Value) {
     // A longer flat string may be the base of slices.
     if string.header().gc & gc_bits::STATIC == 0 && (length(string) <= MAX_SHORT || has_form(string, form::SLICE)) {
         let bytes = cell_ref(string).bytes();
-        become_slice(cx, string.get(cx), atom.get(cx));
-        cx.isolate().with_heap(|heap| heap.shrink(cell_ref(string), bytes));
+        become_slice(cx, string, atom);
+        if bytes > perry_gc::MIN_STRING_BYTES {
+            cx.isolate().with_heap(|heap| heap.shrink(cell_ref(string), bytes));
+        }
     }
-    atom
 }

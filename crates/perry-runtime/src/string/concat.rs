@@ -73,6 +73,53 @@ pub fn concat<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<H
     Ok(rope)
 }
 
+/// Joins a few short Latin-1 strings and numbers straight into the nursery, and gives back the room that is left over.
+#[inline(always)]
+pub(crate) fn try_concat_short<'h>(cx: &'h Scope, parts: &[Value]) -> Option<Value<'h>> {
+    let words = flat_words(parts.len() * MAX_COPIED_PART, false);
+    // SAFETY: the length is stored below, or else all the room is given back.
+    let flat = unsafe { cx.try_allocate_unfilled(abi::header(0), words) }?;
+    let (data, mut used) = (flat.word_address(DATA).cast::<u8>(), 0);
+    for &part in parts {
+        // SAFETY: there is room for as many parts as there are, each of the greatest length.
+        match unsafe { copy_short_part(part, data.add(used)) } {
+            Some(length) => used += length,
+            None => {
+                used = 0;
+                break;
+            }
+        }
+    }
+    // The program has its own strings for the shortest texts.
+    let kept = if used > 1 { flat_words(used, false) } else { 0 };
+    flat.set_word(1, used as u64);
+    cx.isolate().unbump((words - kept) * 8);
+    (kept != 0).then_some(flat)
+}
+
+/// Writes a number or a short Latin-1 string, and gives its length.
+///
+/// # Safety
+/// `to` must have room for [`MAX_COPIED_PART`] bytes.
+#[inline(always)]
+unsafe fn copy_short_part(part: Value, to: *mut u8) -> Option<usize> {
+    // SAFETY: the caller's promise, and no text that is passed here is longer.
+    let copy = |bytes: &[u8]| unsafe { copy_bytes(bytes, to) };
+    if let Some(int) = part.int_value() {
+        let text = NumberText::integer(int as i64);
+        copy(text.as_bytes());
+        return Some(text.as_bytes().len());
+    }
+    if let Some(number) = part.number_value() {
+        let text = NumberText::new(number);
+        copy(text.as_bytes());
+        return Some(text.as_bytes().len());
+    }
+    let Some(Text::Latin1(bytes)) = try_text(part).filter(|text| text.len() <= MAX_COPIED_PART) else { return None };
+    copy(bytes);
+    Some(bytes.len())
+}
+
 /// Joins strings and numbers.
 pub fn concat_all<'s>(cx: &mut Scope<'s>, mut parts: Args) -> JsResult<Handle<'s>> {
     let result = cx.variable(empty(cx));
@@ -81,19 +128,9 @@ pub fn concat_all<'s>(cx: &mut Scope<'s>, mut parts: Args) -> JsResult<Handle<'s
         let mut scratch = [const { std::mem::MaybeUninit::<u8>::uninit() }; SCRATCH_BYTES + MAX_COPIED_PART];
         let (mut used, mut taken) = (0, 0);
         for &part in parts.values(cx) {
-            let number;
-            let bytes = if let Some(value) = part.number_value() {
-                number = part.int_value().map_or_else(|| NumberText::new(value), |int| NumberText::integer(int as i64));
-                number.as_bytes()
-            } else {
-                match try_text(part) {
-                    Some(Text::Latin1(bytes)) if bytes.len() <= MAX_COPIED_PART => bytes,
-                    _ => break,
-                }
-            };
             // SAFETY: `used` is at most `SCRATCH_BYTES`, and the buffer has room for one more part past that.
-            unsafe { copy_bytes(bytes, scratch.as_mut_ptr().add(used).cast()) };
-            (used, taken) = (used + bytes.len(), taken + 1);
+            let Some(length) = (unsafe { copy_short_part(part, scratch.as_mut_ptr().add(used).cast()) }) else { break };
+            (used, taken) = (used + length, taken + 1);
             if used > SCRATCH_BYTES {
                 break;
             }

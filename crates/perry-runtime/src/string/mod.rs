@@ -10,7 +10,7 @@ mod text;
 
 pub use builder::StringBuilder;
 pub use concat::{concat, concat_all};
-pub(crate) use concat::{join_latin1, try_concat_pair};
+pub(crate) use concat::{join_latin1, try_concat_pair, try_concat_short};
 pub use number::{NumberText, parse_binary_radix, parse_number};
 pub use text::{Text, is_white_space};
 

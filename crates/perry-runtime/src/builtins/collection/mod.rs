@@ -85,7 +85,10 @@ impl<'h> Probe<'h> {
 
 #[inline(never)]
 fn have_same_content(left: Value, right: Value) -> bool {
-    left.is_cell() && is_strictly_equal(left, right)
+    if left.is_string() && right.is_string() {
+        return string::flat_text(left) == string::flat_text(right);
+    }
+    left.is_bigint() && is_strictly_equal(left, right)
 }
 
 #[inline(always)]

@@ -1,0 +1,90 @@
+//! Stops dead old cells from keeping young ones alive.
+//!
+//! Once one node of a linked queue is promoted, it holds every later node even after it has died, so each minor
+//! collection promotes the whole queue's history, and its tail carries the fault on to the next. When minor collections
+//! are costly, a probe therefore traces everything that is really reachable, if that is little, and forgets the logged
+//! cells that it did not meet.
+
+use crate::cell::{Ref, bits};
+use crate::heap::{Heap, Roots};
+use crate::memory::{Slot, Span};
+
+/// A probe gives up once it has met this share of what the last minor collection copied.
+const BUDGET_DIVISOR: usize = 4;
+
+#[derive(Default)]
+pub(crate) struct Probes {
+    /// The bytes that the last minor collection copied, if that was a large part of eden.
+    pub costly_bytes: usize,
+    /// How many chances to let pass, which doubles with each probe that finds nothing.
+    wait: u32,
+    failures: u32,
+}
+
+impl Heap {
+    pub(crate) fn probe_if_due(&mut self, top: usize, roots: &mut dyn Roots) {
+        let probes = &mut self.probes;
+        let budget = std::mem::take(&mut probes.costly_bytes) / BUDGET_DIVISOR;
+        if budget == 0 || self.remembered.cells.is_empty() || self.marking.is_some() {
+            return;
+        }
+        if probes.wait > 0 {
+            probes.wait -= 1;
+        } else if self.probe(budget, top, roots) {
+            self.probes.failures = 0;
+            self.young.resume_ageing();
+        } else {
+            self.probes.failures += 1;
+            self.probes.wait = 1 << self.probes.failures.min(10);
+        }
+    }
+
+    /// Says whether any logged cell was dead. Weak references count as strong.
+    pub(crate) fn probe(&mut self, budget: usize, top: usize, roots: &mut dyn Roots) -> bool {
+        let (heap, layouts) = (self.all, self.layouts);
+        let mut met = Vec::new();
+        let meet = |met: &mut Vec<Ref>, word: u64| {
+            let cell = Ref(word as usize);
+            if heap.contains(word) && cell.head().gc() & bits::PROBED == 0 {
+                cell.set_gc(cell.head().gc() | bits::PROBED);
+                met.push(cell);
+            }
+        };
+        let fixed = self.fixed_roots(top).into_iter().chain(self.variables()).flat_map(Span::slots);
+        fixed.map(Slot::get).for_each(|word| meet(&mut met, word));
+        let mut visit = |words: &mut [u64]| words.iter().for_each(|&word| meet(&mut met, word));
+        roots.trace_all(&mut visit);
+        (0..roots.shape_count()).for_each(|index| _ = roots.trace_shape(index, &mut visit));
+
+        let (mut scanned, mut bytes) = (0, 0);
+        while let Some(&cell) = met.get(scanned) {
+            let head = cell.head();
+            let traced = cell.traced(head);
+            bytes += traced.size + 8;
+            if bytes > budget {
+                break;
+            }
+            traced
+                .slots()
+                .filter(|&slot| !layouts.is_raw(cell, head, slot))
+                .for_each(|slot| meet(&mut met, slot.get()));
+            scanned += 1;
+        }
+        let logged = self.remembered.cells.len();
+        if scanned == met.len() {
+            for dead in self.remembered.cells.extract_if(.., |cell| cell.head().gc() & bits::PROBED == 0) {
+                dead.set_gc(dead.head().gc() | bits::NEEDS_BARRIER);
+                // A later marking can still reach a dead cell from a dirty card, so it must keep no young address.
+                let head = dead.head();
+                let stale = |&slot: &Slot| self.young.all.contains(slot.get()) && !layouts.is_raw(dead, head, slot);
+                dead.traced(head).slots().filter(stale).for_each(|slot| slot.set(0));
+            }
+        }
+        met.iter().for_each(|cell| cell.set_gc(cell.head().gc() & !bits::PROBED));
+        let found_dead = self.remembered.cells.len() < logged;
+        if found_dead {
+            roots.clear_caches();
+        }
+        found_dead
+    }
+}
