@@ -78,11 +78,21 @@ pub fn set_element(cx: &Scope, array: impl Peek, index: usize, value: impl Peek)
     array.field(cx, ELEMENTS).set_field(cx, 1 + index, value);
 }
 
-/// Stores values, which may be its own, within the capacity of a dense array.
+/// Stores values, which must not be its own, within the capacity of a dense array.
 #[inline]
 pub fn set_elements(cx: &Scope, array: impl Peek, start: usize, values: &[Value]) {
     assert!(start + values.len() <= capacity(cx, array));
     array.field(cx, ELEMENTS).set_fields(cx, 1 + start, values);
+}
+
+/// Copies some elements of a dense array to another place within its capacity.
+#[inline]
+pub fn move_elements(cx: &Scope, array: impl Peek, from: Range<usize>, to: usize) {
+    assert!(from.start.max(to) + from.len() <= capacity(cx, array));
+    let vector = array.field(cx, ELEMENTS);
+    // SAFETY: both ranges are within the vector.
+    unsafe { move_words(vector.word_address(1 + from.start), vector.word_address(1 + to), from.len()) };
+    vector.note_stores(cx, 1 + to, from.len());
 }
 
 #[inline(always)]
@@ -251,9 +261,9 @@ pub fn set_dense_length(cx: &Scope, array: impl Peek, new_length: usize) {
 pub fn drop_front(cx: &Scope, array: Value, count: usize) {
     /// Moving so few keeps the capacity, and costs no more.
     const MAX_MOVED: usize = 16;
-    let rest = &elements(array)[count..];
+    let rest = count..length(array) as usize;
     if rest.len() <= MAX_MOVED {
-        set_elements(cx, array, 0, rest);
+        move_elements(cx, array, rest.clone(), 0);
         return set_dense_length(cx, array, rest.len());
     }
     if count != 0 {

@@ -30,6 +30,8 @@ mod promises;
 mod properties;
 pub(crate) mod scopes;
 mod specialized;
+#[cfg(test)]
+mod tests;
 
 use crate::Isolate;
 use crate::prelude::*;

@@ -238,7 +238,7 @@ pub trait Peek: Copy {
         }
     }
 
-    /// Stores values in consecutive words, with the write barrier. They may overlap the words.
+    /// Stores values in consecutive words, with the write barrier. They must not overlap the words.
     #[inline]
     fn set_fields(self, cx: &Scope, word: usize, values: &[Value]) {
         // SAFETY: the caller has checked that this is a heap cell with such words.

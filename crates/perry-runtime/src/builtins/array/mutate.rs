@@ -39,12 +39,7 @@ fn replace_range(cx: &mut Scope, object: Handle, length: u64, start: u64, count:
             array::drop_front(cx, object.get(cx), (count - added) as usize);
         } else if count != added {
             array::reserve(cx, object, new_length as usize);
-            array::set_elements(
-                cx,
-                object,
-                (start + added) as usize,
-                &array::elements(object.get(cx))[(start + count) as usize..],
-            );
+            array::move_elements(cx, object, (start + count) as usize..length as usize, (start + added) as usize);
             array::set_dense_length(cx, object, new_length as usize);
         }
         array::set_elements(cx, object, start as usize, items.values(cx));
@@ -120,7 +115,7 @@ pub fn copy_within<'s>(cx: &mut Scope<'s>, object: Handle<'s>, length: u64, args
     let start = to_relative_index(cx, args.get(1), length, 0)?;
     let end = to_relative_index(cx, args.get(2), length, length)?.clamp(start, start + length - to);
     if is_simple(cx, object, length) {
-        array::set_elements(cx, object, to as usize, &array::elements(object.get(cx))[start as usize..end as usize]);
+        array::move_elements(cx, object, start as usize..end as usize, to as usize);
         return Ok(object);
     }
     move_elements(cx, object, start..end, to, start < to && to < end).map(|()| object)

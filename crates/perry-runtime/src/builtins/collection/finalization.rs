@@ -132,7 +132,7 @@ fn remove_where<'s>(cx: &mut Scope<'s>, registry: Handle, word: usize, key: Hand
         if registration[0].at(word).is(key) {
             array::push(cx, removed, cx.root(registration[1]));
         } else {
-            array::set_elements(cx, registrations, kept, registration);
+            array::move_elements(cx, registrations, index..index + 2, kept);
             kept += 2;
         }
     }
