@@ -43,3 +43,14 @@ for (let i = 0; i < 1500; i++) weak.set(link, (link = {}));
 let links = 0;
 for (let at: object | undefined = head; (at = weak.get(at)); ) links++;
 console.log("weak chain", links, new WeakRef(head).deref() === head);
+
+const backwards: number[][] = [];
+for (let i = 4999; i >= 0; i--) if (i !== 7) backwards[i] = [i];
+let visited = 0;
+for (const index in backwards) visited += Number(index) - backwards[index][0] + 1;
+console.log("backwards", backwards.length, visited, 7 in backwards, backwards.pop(), backwards.shift());
+
+function three(a: unknown, b: unknown, c: unknown) { return [a, b, c]; }
+const bound = three.bind(null, 1), again = bound.bind(null, 2, 3, 4);
+Object.defineProperty(three, "name", { value: "renamed" });
+console.log("bound", bound.name, bound.length, again.name, again.length, again(), three.bind(null).name);

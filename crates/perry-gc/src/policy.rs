@@ -7,6 +7,7 @@ use std::time::Instant;
 
 /// The least that the old generation may grow by between major collections.
 pub(crate) const MIN_HEADROOM: usize = 6 * MB;
+const MAX_CHURN_HEADROOM: usize = 64 * MB;
 /// A smaller old generation is marked in one pause.
 const MIN_INCREMENTAL_BYTES: usize = 24 * MB;
 /// While a marking is under way, each time so much has been allocated, the second amount is scanned.
@@ -148,7 +149,7 @@ impl Heap {
     }
 
     fn complete(&mut self, top: usize, roots: &mut dyn Roots) {
-        let before = self.old_bytes();
+        let (before, large_before) = (self.old_bytes(), self.large.used);
         self.finish_marking(top, roots);
         let (chosen, addressable) = (self.options.heap_limit, self.old.all.size / 2);
         let limit = *self.limit.get_or_insert_with(|| {
@@ -158,8 +159,17 @@ impl Heap {
         if live > limit {
             self.out_of_memory(roots);
         }
-        // A heap that is still growing has little to give back, so it is left alone for longer.
-        let headroom = if live > before / 8 * 7 { live } else { live / 2 }.max(MIN_HEADROOM);
+        self.young.promoted_cells_die = live <= before / 8 * 7;
+        let headroom = if !self.young.promoted_cells_die {
+            // A heap that is still growing has little to give back, so it is left alone for longer.
+            live
+        } else if large_before - self.large.used > (before - live) / 4 * 3 {
+            // Large cells are so cheap to make that marking would soon outweigh them.
+            (live / 2).max((self.old.used * 4).min(MAX_CHURN_HEADROOM))
+        } else {
+            live / 2
+        }
+        .max(MIN_HEADROOM);
         self.threshold = (live + headroom).min(limit.max(live + live / 16));
         self.old.release(headroom);
         self.large.release(headroom);

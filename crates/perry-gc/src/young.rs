@@ -8,6 +8,7 @@ use crate::memory::{HUGE_PAGE, MB, Span};
 pub(crate) const RESERVED_BYTES: usize = 256 * MB;
 pub(crate) const MIN_EDEN: usize = MB;
 pub(crate) const MAX_EDEN: usize = 16 * MB;
+const FUTILE_EDEN: usize = 4 * MB;
 pub(crate) const MAX_SURVIVORS: usize = MAX_EDEN / 2;
 const RING_SURVIVORS: usize = MB / 4;
 const RING_REGION: usize = RING_SURVIVORS + MIN_EDEN;
@@ -23,6 +24,8 @@ pub(crate) struct Young {
     pub eden: Span,
     /// The cells that have survived once.
     pub survivors: Span,
+    /// Whether the last major collection freed much.
+    pub promoted_cells_die: bool,
     /// The number of regions in the ring, or zero.
     ring: usize,
     turn: usize,
@@ -37,7 +40,17 @@ impl Young {
         let ring = if protected_spaces == 0 { 0 } else { (protected_spaces + 1).min(RESERVED_BYTES / RING_REGION) };
         let eden = Span { start: start + if ring == 0 { MAX_SURVIVORS } else { RING_SURVIVORS }, size: MIN_EDEN };
         let all = Span { start, size: RESERVED_BYTES };
-        Self { all, eden, survivors: Span { start, size: 0 }, ring, turn: 0, quiet: 0, tenuring: 0, touched: MIN_EDEN }
+        Self {
+            all,
+            eden,
+            survivors: Span { start, size: 0 },
+            ring,
+            turn: 0,
+            quiet: 0,
+            tenuring: 0,
+            touched: MIN_EDEN,
+            promoted_cells_die: false,
+        }
     }
 
     /// The range that holds eden and the survivors, and not the space that they are copied to.
@@ -84,7 +97,11 @@ impl Young {
             self.tenuring = TENURING_COLLECTIONS;
         }
         self.quiet = if work < self.eden.size / 128 { self.quiet + 1 } else { 0 };
-        if work > self.eden.size / 12 && self.eden.size < MAX_EDEN {
+        // When nearly everything lives, and goes on living, a larger eden only makes the pauses longer.
+        let is_futile = work > self.eden.size / 4 * 3 && !self.promoted_cells_die;
+        if is_futile && self.eden.size >= FUTILE_EDEN {
+            self.eden.size = FUTILE_EDEN;
+        } else if work > self.eden.size / 12 && self.eden.size < MAX_EDEN {
             self.eden.size *= 2;
             self.touched = self.touched.max(self.eden.size);
             if self.eden.size == 2 * HUGE_PAGE {

@@ -166,7 +166,7 @@ fn the_control_moves_nothing() {
 }
 
 #[test]
-#[should_panic(expected = "a root or a write barrier is missing")]
+#[should_panic(expected = "with no write barrier")]
 fn the_verifier_finds_a_missing_barrier() {
     let mut mutator = Mutator::new(Options { verify: true, ..Options::default() });
     mutator.prepend(0, 1);

@@ -287,6 +287,27 @@ pub(crate) fn make_sparse(cx: &mut Scope, array: Handle) {
     storage::reshape(cx, array, Change::Unique, |traits| traits.layout = layout::NONE, |field| field.attributes);
 }
 
+/// An array that is filled out of order is dense again once it has an eighth of its elements. That is looked into only
+/// when its table is full, so the cost is that of growing the table.
+fn make_dense_if_crowded(cx: &mut Scope, array: Handle) {
+    let sparse::Elements::Sparse(table) = sparse::of(array.get(cx)) else { return };
+    let count = length(array) as usize;
+    let is_crowded = table.is_full() && table.len() * 8 >= count && count <= MAX_DENSE_LENGTH;
+    let is_ordinary = || table.entries().all(|entry| table.attributes(entry) == Attributes::DEFAULT);
+    if !is_crowded || shape::of(cx, array).has(flags::RESTRICTIONS | flags::WATCHED) || !is_ordinary() {
+        return;
+    }
+    let old = cx.root(table.0);
+    let vector = cx.allocate(vector_header(count), 1 + count);
+    let table: storage::Dictionary = crate::memory::table::Table(old.get(cx));
+    table
+        .entries()
+        .for_each(|entry| vector.set_field(cx, 1 + table.0.word(entry) as u32 as usize, table.0.at(entry + 1)));
+    array.set_field(cx, ELEMENTS, vector);
+    sparse::install(cx, array, Handle::EMPTY);
+    storage::reshape(cx, array, Change::Unique, |traits| traits.layout = layout::DENSE_ARRAY, |field| field.attributes);
+}
+
 /// Changes the length of an array, as far as its elements can be deleted. Says whether they all could.
 pub(crate) fn resize(cx: &mut Scope, array: Handle, new_length: u32) -> bool {
     let wanted = new_length as usize;
@@ -400,6 +421,7 @@ impl Exotic for ArrayMethods {
             return Ok(false);
         }
         array.set_word(LENGTH, length(array).max(index as u64 + 1));
+        make_dense_if_crowded(cx, array);
         Ok(true)
     }
 

@@ -193,9 +193,8 @@ pub fn give_length_and_name(cx: &mut Scope, function: Handle, length: Handle, na
 
 fn make_properties(cx: &mut Scope, function: Handle) {
     let record = record(function);
-    // SAFETY: a record's name is static.
-    let name = string::from_wtf8(cx, unsafe { record.name.as_slice() });
-    give_length_and_name(cx, function, cx.int(record.length as i32), name);
+    let [length, name] = crate::builtins::function::birth_length_and_name(cx, function);
+    give_length_and_name(cx, function, length, name);
     let has = |flag| record.flags & flag != 0;
     let prototype = if has(function_flags::GENERATOR) {
         let parent = if has(function_flags::ASYNC) {

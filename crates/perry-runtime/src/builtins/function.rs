@@ -2,6 +2,7 @@
 
 use crate::evaluator::new_function;
 use crate::prelude::*;
+use perry_abi::cell::shape;
 
 pub static FUNCTION: Intrinsic = Intrinsic::constructor(
     &Native::constructor("Function", 1, |cx, _, args| new_function(cx, "function", args)),
@@ -113,10 +114,15 @@ fn bind<'s>(cx: &mut Scope<'s>, target: Handle<'s>, args: Args<'s>) -> JsResult<
     if !target.is_callable() {
         return Err(type_error!(cx, "Bind must be called on a function"));
     }
-    let prototype = object::get_prototype_of(cx, target)?;
+    // The name and length of such a target are still those of its record, so the result's can wait too.
+    let is_fresh = matches!(target.header().shape, shape::FUNCTION | shape::CONSTRUCTOR) && !is_bound(target);
+    let prototype = if is_fresh { Handle::EMPTY } else { object::get_prototype_of(cx, target)? };
     let arguments = array::from_args(cx, args.skip(1));
     let native = if function::is_constructor(target) { &BOUND_CONSTRUCTOR } else { &BOUND };
     let bound = function::new_native(cx, native, &[target, args.get(0), arguments]);
+    if is_fresh {
+        return Ok(bound);
+    }
     let mut length = 0.0;
     if has_own_property(cx, target, name!(cx, "length"))?
         && let Some(target_length) = get(cx, target, name!(cx, "length"))?.number_value()
@@ -129,6 +135,19 @@ fn bind<'s>(cx: &mut Scope<'s>, target: Handle<'s>, args: Args<'s>) -> JsResult<
     function::give_length_and_name(cx, bound, cx.number(length), name);
     object::ordinary::set_prototype_of(cx, bound, prototype);
     Ok(bound)
+}
+
+/// The `length` and `name` that a function is born with.
+pub(crate) fn birth_length_and_name<'s>(cx: &mut Scope<'s>, function: Handle) -> [Handle<'s>; 2] {
+    let (record, prefix, bound_count) = match bound_target(cx, function) {
+        Some(target) => {
+            (function::record(target), "bound ", array::length(function.field(cx, function::ENVIRONMENT).at(3)))
+        }
+        None => (function::record(function), "", 0),
+    };
+    // SAFETY: a record's name is static.
+    let name = string::from_wtf8(cx, &[prefix.as_bytes(), unsafe { record.name.as_slice() }].concat());
+    [cx.unsigned((record.length as u64).saturating_sub(bound_count)), name]
 }
 
 fn function_to_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {

@@ -423,41 +423,69 @@ fn load_uncached<'s>(
     receiver: Handle,
     site: Option<&Site>,
 ) -> JsResult<Handle<'s>> {
+    match resolve(cx, cell, key, site) {
+        Resolved::Property(property) => property.read(cx, receiver),
+        Resolved::Exotic(holder) => object::get(cx, holder, key, receiver),
+        Resolved::Nothing if key.is_private() => Err(error::missing_private_name(cx, key, "read", "from")),
+        Resolved::Nothing => Ok(Handle::UNDEFINED),
+    }
+}
+
+/// Whether an object has a named property, which is cached for the next time.
+pub(crate) fn has(cx: &mut Scope, object: Handle, key: Key) -> JsResult<bool> {
+    let cx = &mut *cx.nested();
+    match resolve(cx, object, key, None) {
+        Resolved::Exotic(holder) => object::has(cx, holder, key),
+        found => Ok(matches!(found, Resolved::Property(_))),
+    }
+}
+
+enum Resolved<'s> {
+    Property(OwnProperty<'s>),
+    /// The search must go on from this object, by its internal methods.
+    Exotic(Handle<'s>),
+    Nothing,
+}
+
+/// Finds a named property without running user code, and caches the way to it.
+fn resolve<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, site: Option<&Site>) -> Resolved<'s> {
     let (caches, tag) = (&cx.isolate().caches, cell.header().tag);
     if matches!(tag, Tag::Array | Tag::String) && key == name!(cx, "length") {
-        let handler = if tag == Tag::Array { Handler::ArrayLength } else { Handler::StringLength };
+        let (handler, length) = match tag {
+            Tag::Array => (Handler::ArrayLength, array::length(cell)),
+            _ => (Handler::StringLength, string::length(cell) as u64),
+        };
         caches.fill(LOADS, cell.header().shape, key.bits(), handler, 0);
-        return Ok(cx.unsigned(if tag == Tag::Array { array::length(cell) } else { string::length(cell) as u64 }));
+        return Resolved::Property(OwnProperty::data(cx.unsigned(length), Attributes::NONE));
     }
-    if let Some(exotic) = shape::of(cx, cell).exotic_for(key) {
-        return exotic.get(cx, cell, key, receiver);
+    if shape::of(cx, cell).exotic_for(key).is_some() {
+        return Resolved::Exotic(cx.root(cell));
     }
     let own = if cell.is_object() { storage::lookup(cx, cell, key) } else { None };
     let shape = shape::of(cx, cell);
     if key.is_private() && own.is_none() {
-        return Err(error::missing_private_name(cx, key, "read", "from"));
+        return Resolved::Nothing;
     }
     if let Some((place, attributes)) = own.filter(|_| !shape.has(flags::WATCHED)) {
         if let Some((handler, word)) = own_handler(place, attributes, LOADS) {
             caches.fill(LOADS, shape.word, key.bits(), handler, word);
             site.filter(|_| handler == Handler::Inline).inspect(|site| site.set_own(shape.word, word));
         }
-        return OwnProperty { attributes, value: cx.root(place.read(cell.get(cx))) }.read(cx, receiver);
+        return Resolved::Property(OwnProperty { attributes, value: cx.root(place.read(cell.get(cx))) });
     }
     let first = if shape.has(flags::WATCHED) { cx.root(cell) } else { shape.prototype(cx) };
-    let (handler, payload, property) = match search_chain(cx, first, key) {
-        Inherited::Exotic => return object::get(cx, first, key, receiver),
-        Inherited::Nothing => {
-            (Handler::Absent, Handle::UNDEFINED, OwnProperty::data(Handle::UNDEFINED, Attributes::NONE))
-        }
+    let (handler, payload, found) = match search_chain(cx, first, key) {
+        Inherited::Exotic => return Resolved::Exotic(first),
+        Inherited::Nothing => (Handler::Absent, Handle::UNDEFINED, Resolved::Nothing),
         Inherited::Property { holder, value, attributes } => {
             let property = OwnProperty { attributes, value };
-            match property.getter(cx).to_option() {
-                Some(getter) => (Handler::InheritedAccessor, getter, property),
-                None if property.is_accessor() => (Handler::Inherited, Handle::UNDEFINED, property),
-                None if attributes.has(Attributes::VOLATILE) => (Handler::Volatile, holder, property),
-                None => (Handler::Inherited, value, property),
-            }
+            let (handler, payload) = match property.getter(cx).to_option() {
+                Some(getter) => (Handler::InheritedAccessor, getter),
+                None if property.is_accessor() => (Handler::Inherited, Handle::UNDEFINED),
+                None if attributes.has(Attributes::VOLATILE) => (Handler::Volatile, holder),
+                None => (Handler::Inherited, value),
+            };
+            (handler, payload, Resolved::Property(property))
         }
     };
     if !is_unwatched_dictionary(cx, shape.word) {
@@ -466,7 +494,7 @@ fn load_uncached<'s>(
             site.set_other(cx, shape.word, key, payload);
         }
     }
-    property.read(cx, receiver)
+    found
 }
 
 /// Stores to a data property of a cell, or adds one, if the way is cached or in the cell's own dictionary.

@@ -106,9 +106,12 @@ fn inherits_nothing(cx: &mut Scope, shape: &Shape) -> bool {
     }
     let mut holder = shape.prototype(cx).get(cx);
     while !holder.is_null() {
-        let Some(shape) = simple_shape(cx, holder) else { return false };
-        let table = storage::dictionary(holder);
-        if table.entries().any(|entry| table.attributes(entry).enumerable()) {
+        let (shape, table) = (shape::of(cx, holder), storage::dictionary(holder));
+        let stores_its_keys = shape.class.exotic.is_none() || shape.class.tag == Tag::Array;
+        if !stores_its_keys
+            || !elements::are_absent(holder)
+            || table.entries().any(|entry| table.attributes(entry).enumerable())
+        {
             return false;
         }
         holder = shape.known_prototype(cx);
@@ -118,8 +121,11 @@ fn inherits_nothing(cx: &mut Scope, shape: &Shape) -> bool {
 
 /// The keys that `for...in` visits, as an array that others may share.
 pub(crate) fn for_in_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> JsResult<Handle<'s>> {
-    if let Some(shape) = simple_shape(cx, object).filter(|shape| inherits_nothing(cx, shape)) {
-        return Ok(simple_keys(cx, object, shape));
+    if !crate::builtins::proxy::is_proxy(object) && inherits_nothing(cx, shape::of(cx, object)) {
+        return match simple_shape(cx, object) {
+            Some(shape) => Ok(simple_keys(cx, object, shape)),
+            None => enumerable_own_keys(cx, object),
+        };
     }
     let (result, seen, holder) = (array::with_capacity(cx, 0), object::create(cx, Handle::NULL), cx.variable(object));
     storage::make_dictionary(cx, seen);

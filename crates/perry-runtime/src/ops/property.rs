@@ -206,7 +206,7 @@ pub fn has_property(cx: &mut Scope, object: Handle, key: Key) -> JsResult<bool> 
         Some(index) if array::is_simple(cx, object) => Ok(array::element(object.get(cx), index as usize).is_some()),
         Some(_) => object::has(cx, object, key),
         None if key.is_private() => has_own_property(cx, object, key),
-        None => cache::try_has(cx, object.get(cx), key).map_or_else(|| object::has(cx, object, key), Ok),
+        None => cache::try_has(cx, object.get(cx), key).map_or_else(|| cache::has(cx, object, key), Ok),
     }
 }
 

@@ -9,7 +9,7 @@ use perry_abi::cell::gc_bits;
 use perry_gc::{Survivors, Visit};
 use std::cell::{Cell, RefCell};
 
-const NAME_CACHE: usize = 256;
+const NAME_CACHE: usize = 1024;
 const MIN_TABLE: usize = 256;
 
 pub(crate) struct Atoms {
@@ -19,7 +19,7 @@ pub(crate) struct Atoms {
     /// Heap atoms that a name in the runtime's source stands for.
     immortal: RefCell<Vec<u64>>,
     /// The atom for each recently used name, by the name's hash.
-    names: [Cell<(usize, u64)>; NAME_CACHE],
+    names: [Cell<u64>; NAME_CACHE],
 }
 
 fn as_atom(bits: u64) -> Value<'static> {
@@ -33,7 +33,7 @@ impl Atoms {
             table: RefCell::new(vec![0; MIN_TABLE]),
             count: Cell::new(0),
             immortal: RefCell::default(),
-            names: [const { Cell::new((0, 0)) }; NAME_CACHE],
+            names: [const { Cell::new(0) }; NAME_CACHE],
         }
     }
 
@@ -103,15 +103,21 @@ pub(crate) fn find<'h>(cx: &'h Scope, text: Text, hash: u32) -> Option<Value<'h>
 #[inline(always)]
 pub(crate) fn resolve(cx: &Scope, name: &'static StaticAtom<[u8]>) -> Value<'static> {
     let entry = &cx.isolate().atoms.names[name.hash as usize % NAME_CACHE];
-    let (cached, atom) = entry.get();
-    let address = std::ptr::from_ref(name).cast::<u8>() as usize;
-    if cached == address { as_atom(atom) } else { resolve_slowly(cx, address, entry) }
+    let (cached, name) = (as_atom(entry.get()), as_atom(std::ptr::from_ref(name).cast::<u8>() as u64));
+    // The name is a constant, so this is a comparison or two. Only Latin-1 atoms are cached.
+    // SAFETY: an atom of that length has that many bytes.
+    let bytes = |atom: Value| unsafe { std::slice::from_raw_parts(atom.word_address(DATA).cast::<u8>(), length(name)) };
+    if !cached.is_empty() && cached.word(1) == name.word(1) && bytes(cached) == bytes(name) {
+        cached
+    } else {
+        resolve_slowly(cx, name, entry)
+    }
 }
 
 #[cold]
 #[inline(never)]
-fn resolve_slowly(cx: &Scope, address: usize, entry: &Cell<(usize, u64)>) -> Value<'static> {
-    let (atoms, name) = (&cx.isolate().atoms, as_atom(address as u64));
+fn resolve_slowly(cx: &Scope, name: Value, entry: &Cell<u64>) -> Value<'static> {
+    let atoms = &cx.isolate().atoms;
     let atom = find(cx, flat_text(name), hash(name)).unwrap_or_else(|| {
         atoms.insert(name);
         name
@@ -120,7 +126,7 @@ fn resolve_slowly(cx: &Scope, address: usize, entry: &Cell<(usize, u64)>) -> Val
     if atom.header().gc & gc_bits::STATIC == 0 && !immortal.contains(&atom.bits()) {
         immortal.push(atom.bits());
     }
-    entry.set((address, atom.bits()));
+    entry.set(atom.bits());
     as_atom(atom.bits())
 }
 
