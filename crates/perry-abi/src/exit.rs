@@ -54,7 +54,7 @@ pub enum Source {
     Stored,
     /// The same, a number, as a raw double.
     StoredAsDouble,
-    /// The same, a whole number, as a raw `u64`.
+    /// The same, a whole number, as a raw `i64`.
     StoredAsInteger,
     /// The object that the payload counts to.
     Object,

@@ -97,8 +97,16 @@ pub enum SlotKind {
     Tagged,
     /// A boxed int32. A double that is exactly one fits, once reboxed.
     Int32,
+    /// A whole number of at most 2^53 in size, and not -0, as a raw `i64`.
+    Integer,
     /// Any number, as a raw double. Its NaNs need not be canonical.
     Double,
+}
+
+impl SlotKind {
+    pub const fn is_raw(self) -> bool {
+        matches!(self, Self::Integer | Self::Double)
+    }
 }
 
 /// A node in a forest of key lists, numbered depth first, so that the layouts which extend it are the next ones up to
@@ -111,7 +119,7 @@ pub enum SlotKind {
 pub struct LayoutInfo {
     /// The last key, as a pointer to a static atom or private name; zero at a root.
     pub key: u64,
-    /// Bit `n` is set if word `n` of the object is a raw double.
+    /// Bit `n` is set if word `n` of the object is a raw number.
     pub raw_words: u64,
     /// Itself, at a root.
     pub parent: u16,

@@ -34,6 +34,13 @@ pub const CANONICAL_NAN: u64 = 0x7FF8_0000_0000_0000;
 /// Doubles hold every integer up to this size exactly.
 pub const MAX_EXACT_INTEGER: i64 = 1 << 53;
 
+/// The number as an integer, if it is one of those and not -0.
+#[inline]
+pub fn exact_integer(number: f64) -> Option<i64> {
+    let int = number as i64;
+    ((int as f64).to_bits() == number.to_bits() && int.unsigned_abs() <= MAX_EXACT_INTEGER as u64).then_some(int)
+}
+
 #[inline]
 pub const fn box_int(value: i32) -> u64 {
     INT_TAG | value as u32 as u64

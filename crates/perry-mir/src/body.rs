@@ -30,6 +30,8 @@ pub struct Node {
     pub origin: Option<InlinedId>,
     /// Where it leaves to if its check fails.
     pub exit: Option<ExitId>,
+    /// It is about the world and not about a value, and holds in all but odd programs, so it can be tried ahead of need.
+    pub steady: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -92,7 +94,7 @@ impl Node {
     pub const NO_POSITION: u32 = u32::MAX;
 
     pub fn new(op: Op, operands: &[Value], ty: Type) -> Self {
-        Self { op, operands: operands.into(), ty, position: 0, origin: None, exit: None }
+        Self { op, operands: operands.into(), ty, position: 0, origin: None, exit: None, steady: false }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::{FunctionId, PrivateId, ScopeId, StringId, Type, UnitId, VariableId};
 use perry_abi::calls::coroutine::Suspension;
 use perry_abi::calls::{Kind, class};
 use perry_abi::cell::{ElementType, Header, shape};
-use perry_abi::value::MAX_EXACT_INTEGER;
+use perry_abi::value::exact_integer;
 use perry_abi::{Builtin, Effects, Fuse, RuntimeCall};
 use std::sync::Arc;
 
@@ -240,8 +240,8 @@ pub enum Storage {
     /// Boxed, and known to be an int32.
     Int32,
     Double,
-    /// A raw `u64` that holds a length or a shape word.
-    Count,
+    /// A raw `i64` that is an `Int`.
+    Integer,
     Address,
 }
 
@@ -281,9 +281,8 @@ impl std::hash::Hash for Allocation {
 
 impl Constant {
     pub fn number(value: f64) -> Self {
-        let int = value as i64;
-        let exact = (int as f64).to_bits() == value.to_bits() && int.abs_diff(0) <= MAX_EXACT_INTEGER as u64;
-        if exact { Self::Int(int) } else { Self::Double(if value.is_nan() { f64::NAN } else { value }.to_bits()) }
+        let double = || Self::Double(if value.is_nan() { f64::NAN } else { value }.to_bits());
+        exact_integer(value).map_or_else(double, Self::Int)
     }
 
     pub fn as_number(self) -> Option<f64> {
@@ -436,7 +435,7 @@ impl Op {
                 Storage::Tagged => Type::UNKNOWN,
                 Storage::Int32 => Type::INT32,
                 Storage::Double => Type::NUMBER,
-                Storage::Count => Type::INT,
+                Storage::Integer => Type::INT,
                 Storage::Address => Type::RAW,
             },
             Self::LoadElement => Type::ANY | Type::EMPTY,

@@ -11,12 +11,12 @@ const fn field(offset: u32, storage: Storage, place: Place) -> Field {
 }
 
 pub const EXTENSION: Field = field(object::EXTENSION, Storage::Tagged, Place::World);
-pub const ARRAY_LENGTH: Field = field(array::LENGTH, Storage::Count, Place::ArrayLength);
+pub const ARRAY_LENGTH: Field = field(array::LENGTH, Storage::Integer, Place::ArrayLength);
 pub const ARRAY_ELEMENTS: Field = field(array::ELEMENTS, Storage::Tagged, Place::ArrayElements);
-pub const TYPED_LENGTH: Field = field(typed_array::LENGTH, Storage::Count, Place::World);
+pub const TYPED_LENGTH: Field = field(typed_array::LENGTH, Storage::Integer, Place::World);
 pub const TYPED_DATA: Field = field(typed_array::DATA, Storage::Address, Place::TypedData);
-pub const COLLECTION_SIZE: Field = field(collection::SIZE, Storage::Count, Place::CollectionSize);
-pub const INSTANCE_SHAPE: Field = field(function::INSTANCE_SHAPE, Storage::Count, Place::World);
+pub const COLLECTION_SIZE: Field = field(collection::SIZE, Storage::Integer, Place::CollectionSize);
+pub const INSTANCE_SHAPE: Field = field(function::INSTANCE_SHAPE, Storage::Integer, Place::World);
 
 /// An allocation that has yet to be emitted.
 pub struct Cell {
@@ -45,7 +45,7 @@ impl Cell {
             (Storage::Address, body.constant(Constant::Record(function))),
             (Storage::Tagged, environment),
         ];
-        words.resize(shape::words(shape) as usize - 1, (Storage::Count, body.constant(Constant::Int(0))));
+        words.resize(shape::words(shape) as usize - 1, (Storage::Integer, body.constant(Constant::Int(0))));
         Self { header: Header::new(Tag::Function, layout::NONE, shape), words }
     }
 
@@ -63,7 +63,7 @@ impl Cell {
         let words = vec![
             (Storage::Tagged, body.constant(Constant::Empty)),
             (Storage::Tagged, elements),
-            (Storage::Count, body.constant(Constant::Int(length as i64))),
+            (Storage::Integer, body.constant(Constant::Int(length as i64))),
         ];
         Self { header: Header::new(Tag::Array, layout::DENSE_ARRAY, shape::ARRAY), words }
     }

@@ -159,7 +159,7 @@ macro_rules! for_each_runtime_call {
             functions {
                 /// Throws unless `callee` constructs; `text` is as for `throw_not_callable`.
                 CreateThis: user create_this(callee: Value, new_target: Value, text: Value) -> Value;
-                /// A call whose arguments are in a dense array without holes.
+                /// A call whose arguments are in a dense array, whose holes read as `undefined`.
                 CallWithArray: user call_with_array(callee: Value, this: Value, new_target: Value, arguments: Value, text: Value) -> Value;
                 /// A dense array of the `count` values at `arguments`, which is below `top`; of none if that is negative.
                 CollectArguments: allocates collect_arguments(arguments: Pointer, count: Int) -> Value;

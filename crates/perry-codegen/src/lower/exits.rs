@@ -132,14 +132,17 @@ impl<'a> Lowerer<'a> {
                 (None, _) => {
                     let kind = match storage {
                         Storage::Double => exit::Source::StoredAsDouble,
-                        Storage::Count => exit::Source::StoredAsInteger,
+                        Storage::Integer => exit::Source::StoredAsInteger,
                         _ => exit::Source::Stored,
                     };
                     (kind, stored.get_index_of(&value).expect("all but constants are stored") as u64)
                 }
-                (Some(constant), Storage::Double | Storage::Count) => {
+                (Some(constant), Storage::Double | Storage::Integer) => {
                     let number = constant.as_number().expect("a raw word holds a number");
-                    (exit::Source::Constant, if storage == Storage::Double { number.to_bits() } else { number as u64 })
+                    (
+                        exit::Source::Constant,
+                        if storage == Storage::Double { number.to_bits() } else { number as i64 as u64 },
+                    )
                 }
                 (Some(constant), _) => match self.boxed_constant(constant) {
                     Boxed::Bits(bits) => (exit::Source::Constant, bits),

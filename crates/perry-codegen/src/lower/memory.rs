@@ -15,7 +15,7 @@ const FIRST_PLACE: u32 = 4;
 fn held_for(storage: Storage) -> Representation {
     match storage {
         Storage::Tagged => Representation::Tagged,
-        Storage::Int32 | Storage::Count => Representation::Int,
+        Storage::Int32 | Storage::Integer => Representation::Int,
         Storage::Double => Representation::Double,
         Storage::Address => Representation::Raw,
     }

@@ -99,7 +99,7 @@ pub fn type_for(storage: Storage) -> Type {
         Storage::Tagged => Type::UNKNOWN,
         Storage::Int32 => Type::INT32,
         Storage::Double => Type::NUMBER,
-        Storage::Count => Type::INT,
+        Storage::Integer => Type::INT,
         Storage::Address => Type::RAW,
     }
 }

@@ -74,10 +74,7 @@ impl Forest {
         let (index, Node { key, kind, children }) = (infos.len(), &self.nodes[node]);
         let (key_count, raw_words) = parent.map_or((0, 0), |parent| {
             let LayoutInfo { key_count, raw_words, .. } = infos[parent];
-            (
-                key_count + 1,
-                raw_words | u64::from(*kind == SlotKind::Double) << (object::FIXED_WORDS + u32::from(key_count)),
-            )
+            (key_count + 1, raw_words | u64::from(kind.is_raw()) << (object::FIXED_WORDS + u32::from(key_count)))
         });
         ids[node] = id_of(index);
         let parent = id_of(parent.unwrap_or(index));

@@ -25,6 +25,8 @@ pub const MAX_LITERAL_LAYOUTS: usize = 48_000;
 pub struct Layouts {
     pub infos: Vec<LayoutInfo>,
     pub shapes: Vec<ShapeInfo>,
+    /// The root shapes of the constructors that are classes.
+    pub class_roots: FxHashSet<u32>,
     finished: FxHashSet<u16>,
     literals: FxHashMap<Arc<[StringId]>, Plan>,
     pub instances: FxHashMap<FunctionId, Plan>,
@@ -76,7 +78,8 @@ impl Demand {
             let guess = predictions.property(object, Name::Key(key));
             let wanted = match () {
                 _ if guess.is_empty() => continue,
-                _ if guess.is_only(kind::INT32) => SlotKind::Int32,
+                _ if guess.is_only(kind::INT32) && !guess.may_be_negative_zero => SlotKind::Int32,
+                _ if guess.is_only(kind::INT) && !guess.may_be_negative_zero => SlotKind::Integer,
                 _ if guess.is_only(kind::NUMBER) && guess.has(kind::FRACTION | kind::HUGE) => SlotKind::Double,
                 _ => SlotKind::Tagged,
             };
@@ -145,7 +148,10 @@ impl Layouts {
             layouts.literals.insert(names, add_plan(keys, path, capacity, true));
         }
         for (function, keys, path, capacity) in instances {
-            layouts.instances.insert(function, add_plan(keys, path, capacity, false));
+            let plan = add_plan(keys, path, capacity, false);
+            let is_class = program.functions[function].info.kind != FunctionKind::Constructor;
+            layouts.class_roots.extend(is_class.then_some(plan.first_shape));
+            layouts.instances.insert(function, plan);
         }
         layouts
     }
@@ -176,6 +182,7 @@ impl Layouts {
         let storage = match self.info(id).kind {
             SlotKind::Tagged => Storage::Tagged,
             SlotKind::Int32 => Storage::Int32,
+            SlotKind::Integer => Storage::Integer,
             SlotKind::Double => Storage::Double,
         };
         let field = Field {

@@ -4,7 +4,7 @@ use super::memory::{Changes, State, is_repeatable};
 use crate::World;
 use perry_abi::Effects;
 use perry_mir::cfg::{Cfg, Loop, Loops};
-use perry_mir::{Block, Body, ExitId, Op, Place, Terminator, Test, Value};
+use perry_mir::{Block, Body, ExitId, Op, Place, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 pub fn hoist_invariants(world: &World, body: &mut Body) {
@@ -50,10 +50,10 @@ fn hoist_from(
         let mut insts = std::mem::take(&mut body.blocks[block].insts);
         insts.retain(|&inst| {
             let node = &body.nodes[inst];
-            // A fuse is nearly always intact, and where an array keeps its elements is always wanted sooner or later.
+            // Where an array keeps its elements is always wanted sooner or later.
             let is_harmless = match node.op {
                 Op::Load(field) => !is_cold && !matches!(field.place, Place::Property(_)),
-                ref op => matches!(op, Op::Guard(Test::Intact(_))),
+                _ => node.steady,
             };
             let moves = (is_certain || is_harmless)
                 && can_run_early(body, inst)

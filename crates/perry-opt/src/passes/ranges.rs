@@ -194,7 +194,7 @@ impl Analysis<'_> {
             }
             Op::Select => self.at(block, node.operands[1]).union(self.at(block, node.operands[2])),
             Op::Load(field) if field.place == Place::World => range(0, 1 << 40),
-            Op::Load(field) if field.storage == perry_mir::Storage::Count => UINT32,
+            Op::Load(field) if matches!(field.place, Place::ArrayLength | Place::CollectionSize) => UINT32,
             Op::ShapeWord | Op::LoadTyped(ElementType::Uint32) => UINT32,
             Op::StringLength => range(0, perry_abi::string::MAX_LENGTH.into()),
             Op::CodeUnit | Op::LoadTyped(ElementType::Uint16) => range(0, 0xFFFF),

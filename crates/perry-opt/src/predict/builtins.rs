@@ -466,7 +466,11 @@ impl Solver<'_> {
 fn math_function(name: &str, arguments: &Arguments) -> Option<Guess> {
     let operands = arguments.all();
     match name {
-        "floor" | "ceil" | "round" | "trunc" => Some(operands.rounded()),
+        "floor" | "ceil" | "round" | "trunc" => {
+            let mut rounded = operands.rounded();
+            rounded.may_be_negative_zero |= name != "floor";
+            Some(rounded)
+        }
         "abs" | "min" | "max" => {
             let converted = operands.converted();
             Some(if converted.has(kind::VAGUE) {

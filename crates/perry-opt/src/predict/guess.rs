@@ -45,6 +45,8 @@ pub struct Guess {
     products: u8,
     /// For an int32, a bound on its size.
     size: u32,
+    /// It is counted as an integer, but is made in a way that gives -0 now and then.
+    pub may_be_negative_zero: bool,
     /// Sorted.
     pub objects: SmallVec<[ObjectId; 4]>,
 }
@@ -162,10 +164,16 @@ impl Guess {
         self
     }
 
+    /// Changes whenever the guess grows.
+    fn outline(&self) -> impl PartialEq + use<> {
+        (self.kinds, self.products, self.size, self.may_be_negative_zero, self.objects.len())
+    }
+
     /// Says whether that added anything.
     pub fn join(&mut self, other: &Self) -> bool {
-        let before = (self.kinds, self.products, self.size, self.objects.len());
+        let before = self.outline();
         self.size = self.size.max(other.size);
+        self.may_be_negative_zero |= other.may_be_negative_zero;
         self.kinds |= other.kinds;
         self.products = self.products.max(other.products);
         for &object in &other.objects {
@@ -175,7 +183,7 @@ impl Guess {
                 Err(index) => self.objects.insert(index, object),
             }
         }
-        before != (self.kinds, self.products, self.size, self.objects.len())
+        before != self.outline()
     }
 
     /// The same, for a place that a loop may feed. A size that keeps growing grows in leaps, so that it soon settles.
@@ -266,7 +274,7 @@ impl Guess {
         if self.has(kind::STRING | kind::UNKNOWN) || !self.objects.is_empty() && kinds == 0 {
             kinds |= kind::VAGUE;
         }
-        Self { kinds, products: self.products, size: self.size.max(1), ..Self::default() }
+        Self { kinds, size: self.size.max(1), objects: SmallVec::new(), ..*self }
     }
 
     /// After rounding to a whole number.
@@ -335,6 +343,15 @@ impl Guess {
                 let huge = if products > MAX_PRODUCTS || is_product && is_large { kind::HUGE } else { 0 };
                 Self { products, ..whole }.with(either & (kind::HUGE | kind::FRACTION | kind::VAGUE) | huge)
             }
+        };
+        result.may_be_negative_zero = match call {
+            Call::Negate => true,
+            Call::Multiply => {
+                factor.is_none_or(|factor| factor <= 0.0) || left.may_be_negative_zero || right.may_be_negative_zero
+            }
+            Call::Add => left.may_be_negative_zero && right.may_be_negative_zero,
+            Call::Subtract | Call::Remainder => left.may_be_negative_zero,
+            _ => false,
         };
         // With a fraction on one side, whatever is on the other becomes a double too.
         if result.has(kind::FRACTION) {

@@ -1,9 +1,10 @@
 //! Finding the callee of a call, and calling it as directly as possible.
 
+use super::elements::PLAIN_ARRAY;
 use super::{Entry, Outcomes, Specializer, direct_signature, has_direct_entry};
 use crate::plan::provisional_unit;
 use crate::predict::{Guess, Object, builtin_at, kind};
-use perry_abi::{Builtin, LibraryFunction, RuntimeCall as Call};
+use perry_abi::{Builtin, Fuse, LibraryFunction, RuntimeCall as Call};
 use perry_mir::{Body, Comparison, Constant, FunctionId, Op, StringId, Test, Type, Value};
 
 /// A call with more likely callees than this goes through the closure's record.
@@ -168,10 +169,10 @@ impl Specializer<'_> {
             Builtin::FunctionApply
                 if self.is_speculating() && matches!(arguments, &[_, list] if self.is_plain_array(list)) =>
             {
-                let (callee, list) =
-                    (self.guard_type(this, Type::CALLABLE), self.guard(arguments[1], super::elements::PLAIN_ARRAY));
-                self.guard_fuse(perry_abi::Fuse::NoInheritedElements);
-                Some(self.leave_generic(Call::ApplyArray, &[callee, arguments[0], list]))
+                let (callee, list) = (self.guard_type(this, Type::CALLABLE), self.guard(arguments[1], PLAIN_ARRAY));
+                self.guard_fuse(Fuse::NoInheritedElements);
+                let known = self.call_with_known([callee, arguments[0], undefined], list, text);
+                known.or_else(|| Some(self.leave_generic(Call::ApplyArray, &[callee, arguments[0], list])))
             }
             _ => match self.library_function(builtin) {
                 Some(function) => self.try_inline(function, operands),
@@ -254,24 +255,56 @@ impl Specializer<'_> {
             .into_iter()
             .zip(expected)
             .for_each(|(value, &builtin)| _ = self.guard(value, Test::Builtin(builtin)));
-        self.guard_fuse(perry_abi::Fuse::ArraySpecies);
+        self.guard_fuse(Fuse::ArraySpecies);
         Some(self.only(array))
     }
 
-    /// A spread of an array that was made for it, as a default constructor does, is an ordinary call.
+    /// `f(...list)` needs no copy of a plain array: the call reads it before anything else can.
+    pub(super) fn spread_in_place(&mut self, operands: &[Value]) -> Option<Outcomes> {
+        let (generic, facts, point) = (self.frame().generic, self.frame().facts, self.frame().point);
+        let (spread, call) = (self.frame().inst()?, *generic.blocks[point.block].insts.get(point.index as usize + 1)?);
+        let list = generic.nodes[spread].operands[0];
+        let is_whole_list = generic.nodes[call].op == Op::Runtime(Call::CallWithArray)
+            && generic.nodes[list].op == Op::Runtime(Call::NewArray)
+            && generic.nodes[list].operands.is_empty()
+            && facts.users[list][..] == [spread, call];
+        (is_whole_list && self.is_plain_array(operands[1])).then(|| {
+            self.guard_fuse(Fuse::ArrayIteration);
+            self.guard_fuse(Fuse::NoInheritedElements);
+            self.frame_mut().values[list] = Some(self.guard(operands[1], PLAIN_ARRAY));
+            let undefined = self.undefined();
+            self.only(undefined)
+        })
+    }
+
+    /// Where an inlined function passes its own arguments on, the call is an ordinary one.
+    fn call_with_known(&mut self, operands: [Value; 3], list: Value, text: Option<StringId>) -> Option<Outcomes> {
+        let (frame, list) = (self.frame(), self.body.origin_of(list));
+        let collected = frame.generic.blocks[Body::ENTRY]
+            .parameters
+            .last()
+            .filter(|&&last| frame.values[last].map(|v| self.body.origin_of(v)) == Some(list))?;
+        let is_untouched = |&user: &Value| match frame.generic.nodes[user].op {
+            Op::Runtime(Call::CallWithArray | Call::GetArgument) => true,
+            Op::Runtime(Call::AppendSpread) => frame.generic.nodes[user].operands[0] != *collected,
+            // It stands for the array only where it is passed on at once.
+            Op::Runtime(Call::NewArguments) => frame.facts.users[*collected].len() == 1,
+            _ => false,
+        };
+        let is_rest = self.world.program.functions[frame.function].info.collects_from.is_some();
+        let is_private = is_rest
+            && !frame.facts.usage[*collected].returned
+            && frame.facts.users[*collected].iter().all(is_untouched);
+        let arguments = self.literal_elements(list).filter(|_| is_private)?;
+        Some(self.call(&[&operands[..], &arguments].concat(), text))
+    }
+
     pub(super) fn call_with_array(&mut self, operands: &[Value]) -> Option<Outcomes> {
-        let (generic, facts) = (self.frame().generic, self.frame().facts);
-        let array = generic.nodes[self.frame().inst()?].operands[3];
-        if facts.users[array].len() != 1 || facts.usage[array].returned {
-            return None;
-        }
-        let arguments = self.literal_elements(operands[3])?;
         let text = match self.body.as_constant(operands[4]) {
             Some(Constant::String(text)) => Some(text),
             _ => None,
         };
-        (generic.nodes[array].op == Op::Parameter || generic.nodes[array].op == Op::Runtime(Call::NewArray))
-            .then(|| self.call(&[&operands[..3], &arguments].concat(), text))
+        self.call_with_known([operands[0], operands[1], operands[2]], operands[3], text)
     }
 
     /// What an array was born with, if this body allocated it.

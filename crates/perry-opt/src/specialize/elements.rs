@@ -212,6 +212,20 @@ impl Specializer<'_> {
         self.only(value).into_iter().chain(outside.zip(missing)).collect()
     }
 
+    pub(super) fn element_or_undefined(&mut self, array: Value, index: Value) -> Outcomes {
+        let undefined = self.undefined();
+        self.read_present(Container::Array, array, index, undefined)
+    }
+
+    /// The same as [`Self::read_container`], where a hole would be a surprise.
+    fn read_present(&mut self, container: Container, receiver: Value, index: Value, missing: Value) -> Outcomes {
+        let mut outcomes = self.read_container(container, receiver, index, Some(missing));
+        self.path = outcomes[0].0;
+        let element = self.guard_type(outcomes[0].1, Type::ANY);
+        outcomes[0] = (self.path, element);
+        outcomes
+    }
+
     pub(super) fn get_keyed(&mut self, operands: &[Value]) -> Option<Outcomes> {
         let containers = self.containers(operands[0])?;
         let may_miss = !self.usage().expects_a_value() && !self.is_in_library();
@@ -377,10 +391,6 @@ impl Specializer<'_> {
             let length = self.load(array, cells::TYPED_LENGTH);
             self.guard_that(length);
         }
-        let mut outcomes = self.read_container(container, array, index, Some(empty));
-        self.path = outcomes[0].0;
-        let element = self.guard_type(outcomes[0].1, Type::ANY);
-        outcomes[0] = (self.path, element);
-        Some(outcomes)
+        Some(self.read_present(container, array, index, empty))
     }
 }

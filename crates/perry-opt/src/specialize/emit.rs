@@ -226,7 +226,8 @@ impl Specializer<'_> {
     }
 
     pub(super) fn guard_fuse(&mut self, fuse: Fuse) {
-        self.emit_exiting(Op::Guard(Test::Intact(fuse)), &[], Type::UNKNOWN);
+        let guard = self.emit_exiting(Op::Guard(Test::Intact(fuse)), &[], Type::UNKNOWN);
+        self.body.nodes[guard].steady = true;
     }
 
     /// The assumption's variable, which is `EMPTY` while it is false.
@@ -240,6 +241,9 @@ impl Specializer<'_> {
     pub(super) fn assume(&mut self, assumption: Assumption) -> Value {
         let loaded = self.assumed(assumption);
         let value = self.guard_type(loaded, self.ty(loaded) - Type::EMPTY);
+        // A class binds its root when it is defined, but a plain function only when it first constructs.
+        let is_bound = self.world.layouts.class_roots.contains(&assumption.root);
+        [loaded, value].into_iter().for_each(|node| self.body.nodes[node].steady = is_bound);
         self.closures.extend(assumption.function.map(|function| (value, function)));
         value
     }

@@ -34,6 +34,12 @@ impl Specializer<'_> {
                 let array = self.guard(this, PLAIN_ARRAY);
                 return Some(self.pop(array));
             }
+            (_, B::ArrayAt, &[index]) if self.is_plain_array(this) && self.numeric(index) == Some(Numeric::Int) => {
+                let (array, index) = (self.guard(this, PLAIN_ARRAY), self.as_int(index));
+                let length = self.load(array, crate::cells::ARRAY_LENGTH);
+                let index = self.counted_from_either_end(index, length);
+                return Some(self.element_or_undefined(array, index));
+            }
             (_, B::ArrayIsArray, &[value]) => Some(self.runtime(Call::IsArray, &[value])),
             (_, B::StringFromCharCode, &[code]) => {
                 let mask = self.int(0xFFFF);
@@ -227,15 +233,19 @@ impl Specializer<'_> {
         Some(outcomes)
     }
 
+    /// A negative position counts back from the end.
+    fn counted_from_either_end(&mut self, position: Value, length: Value) -> Value {
+        let zero = self.int(0);
+        let is_negative = self.emit_folded(Op::Compare(Comparison::Less), &[position, zero]);
+        let counted_back = self.emit(Op::Int(IntOp::Add, IntChecks::default()), &[position, length]);
+        self.emit_typed(Op::Select, &[is_negative, counted_back, position], Type::INT)
+    }
+
     fn substring(&mut self, from_end: bool, string: Value, length: Value, bounds: [Value; 2]) -> Value {
         let zero = self.int(0);
         let op = |op| Op::Int(op, IntChecks::default());
-        let [start, end] = bounds.map(|mut bound| {
-            if from_end {
-                let (is_negative, counted_back) =
-                    (self.compare(Comparison::Less, bound, zero), self.emit(op(IntOp::Add), &[bound, length]));
-                bound = self.emit_typed(Op::Select, &[is_negative, counted_back, bound], Type::INT);
-            }
+        let [start, end] = bounds.map(|bound| {
+            let bound = if from_end { self.counted_from_either_end(bound, length) } else { bound };
             let bound = self.emit(op(IntOp::Max), &[bound, zero]);
             self.emit(op(IntOp::Min), &[bound, length])
         });

@@ -73,6 +73,7 @@ impl Specializer<'_> {
             Call::IteratorStep => self.step_iterator(operands),
             Call::GetSuper => self.get_super(operands),
             Call::CloneObject => self.clone_object(operands[0]),
+            Call::AppendSpread => self.spread_in_place(operands),
             Call::CallWithArray => self.call_with_array(operands),
             _ => {
                 let value = self.specialize_operator(call, operands);

@@ -46,7 +46,7 @@ impl Supply<'_> {
             Source::Constant => (payload, false),
             Source::Stored => (self.stored.get(payload as usize).bits(), true),
             Source::StoredAsDouble => (number().to_bits(), false),
-            Source::StoredAsInteger => (number() as u64, false),
+            Source::StoredAsInteger => (number() as i64 as u64, false),
             Source::Object => (self.objects.get(payload as usize).bits(), true),
             Source::Builtin => (super::machine::load_builtin(&mut cx.nested(), payload as i64).bits(), true),
         }

@@ -30,6 +30,7 @@ enum Handler {
     /// A boxed value in a word of the object.
     Inline,
     Int32,
+    Integer,
     Double,
     /// A word of the extension.
     Overflow,
@@ -48,6 +49,7 @@ enum Handler {
     /// The payload is the new header. Which values may take this way is in `accepted`.
     AddInline,
     AddInt32,
+    AddInteger,
     AddDouble,
     AddOverflow,
 }
@@ -85,7 +87,7 @@ pub(crate) enum Store {
     Define,
 }
 
-const ALL_VALUES: u8 = 7;
+const ALL_VALUES: u8 = 15;
 
 /// Tells apart the values that may fit different slots.
 #[inline(always)]
@@ -96,6 +98,8 @@ fn value_class(value: Value) -> u8 {
         4
     } else if shape::fits(SlotKind::Int32, value) {
         1
+    } else if shape::fits(SlotKind::Integer, value) {
+        8
     } else {
         2
     }
@@ -269,6 +273,7 @@ pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Optio
     match entry.handler.get() {
         Handler::Inherited | Handler::Absent if site.is_some_and(|site| site.other_shape.get() == 0) => None,
         Handler::Inherited | Handler::Absent => Some(entry.payload(cx)),
+        Handler::Integer => Some(Place::Inline(entry.word(), SlotKind::Integer).read(cell)),
         Handler::Double => Some(Place::Inline(entry.word(), SlotKind::Double).read(cell)),
         Handler::Overflow => Some(Place::Overflow(entry.word()).read(cell)),
         Handler::ArrayLength => Some(Value::unsigned(array::length(cell))),
@@ -391,6 +396,7 @@ fn own_handler(place: Place, attributes: Attributes, table: usize) -> Option<(Ha
     Some(match place {
         Place::Inline(word, _) if attributes.is_accessor() => (Handler::InlineAccessor, word),
         Place::Overflow(word) if attributes.is_accessor() => (Handler::OverflowAccessor, word),
+        Place::Inline(word, SlotKind::Integer) => (Handler::Integer, word),
         Place::Inline(word, SlotKind::Double) => (Handler::Double, word),
         Place::Inline(word, SlotKind::Int32) if table == STORES => (Handler::Int32, word),
         Place::Inline(word, _) => (Handler::Inline, word),
@@ -511,6 +517,7 @@ pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: S
             return true;
         }
         Handler::Int32 => return Place::Inline(entry.word(), SlotKind::Int32).try_write(cx, cell, value),
+        Handler::Integer => return Place::Inline(entry.word(), SlotKind::Integer).try_write(cx, cell, value),
         Handler::Double => return Place::Inline(entry.word(), SlotKind::Double).try_write(cx, cell, value),
         Handler::Overflow => return Place::Overflow(entry.word()).try_write(cx, cell, value),
         Handler::Volatile => return !value.is_callable() && try_store_in_dictionary(cx, cell, key, value, kind),
@@ -521,6 +528,7 @@ pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: S
         }
         Handler::AddInline => Place::Inline(entry.word(), SlotKind::Tagged),
         Handler::AddInt32 => Place::Inline(entry.word(), SlotKind::Int32),
+        Handler::AddInteger => Place::Inline(entry.word(), SlotKind::Integer),
         Handler::AddDouble => Place::Inline(entry.word(), SlotKind::Double),
         Handler::AddOverflow if storage::extension_has(cell, entry.word()) => Place::Overflow(entry.word()),
         _ => return false,
@@ -664,11 +672,12 @@ fn cache_addition(
     }
     let step_for = |value| shape::step(cx, before, key, Attributes::DEFAULT, value);
     let step = step_for(value.get(cx));
-    let samples = [Value::int(0), Value::number(0.5), Value::UNDEFINED];
+    let samples = [Value::int(0), Value::unsigned(1 << 40), Value::number(0.5), Value::UNDEFINED];
     let accepted = samples.into_iter().filter(|&sample| step_for(sample) == step).map(value_class).sum();
     let (handler, word) = match Place::of_field(before, before.count as usize, step.kind) {
         Place::Inline(word, SlotKind::Tagged) => (Handler::AddInline, word),
         Place::Inline(word, SlotKind::Int32) => (Handler::AddInt32, word),
+        Place::Inline(word, SlotKind::Integer) => (Handler::AddInteger, word),
         Place::Inline(word, SlotKind::Double) => (Handler::AddDouble, word),
         Place::Overflow(word) | Place::Entry(word) => (Handler::AddOverflow, word),
     };

@@ -51,6 +51,7 @@ impl Place {
     #[inline(always)]
     pub fn read(self, object: Value<'_>) -> Value<'_> {
         match self {
+            Self::Inline(word, SlotKind::Integer) => Value::number(object.word(word) as i64 as f64),
             Self::Inline(word, SlotKind::Double) => Value::number(f64::from_bits(object.word(word))),
             Self::Inline(word, _) => object.at(word),
             Self::Overflow(word) => object.at(EXTENSION).at(word),
@@ -380,9 +381,9 @@ pub(crate) fn reshape<'h>(
         return shape.set_prototype(cx, traits.prototype.value);
     }
     if shape.layout >= layout::FIRST_CONSTANT {
-        for index in (0..shape.count as usize).filter(|&index| shape.field(index).kind == SlotKind::Double) {
+        for index in (0..shape.count as usize).filter(|&index| shape.field(index).kind.is_raw()) {
             let word = shape.first_slot as usize + index;
-            object.set_word(word, Place::Inline(word, SlotKind::Double).read(object.get(cx)).bits());
+            object.set_word(word, Place::Inline(word, shape.field(index).kind).read(object.get(cx)).bits());
         }
     }
     let compute = || {

@@ -14,6 +14,7 @@ use crate::prelude::*;
 use perry_abi::cell::{layout, object as object_abi, shape as abi};
 use perry_abi::program::{LayoutInfo, Program, ShapeInfo, SlotKind};
 use perry_abi::value::EMPTY;
+use perry_abi::value::exact_integer;
 use perry_gc::{Mapping, Survivors, Visit};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -376,6 +377,9 @@ pub(crate) fn encode(kind: SlotKind, value: impl Peek) -> Option<u64> {
         SlotKind::Int32 if value.int_value().is_some() => Some(value.bits()),
         SlotKind::Int32 => {
             Some(Value::number(value.number_value()?)).filter(|exact| exact.int_value().is_some()).map(Peek::bits)
+        }
+        SlotKind::Integer => {
+            value.int_value().map(i64::from).or_else(|| exact_integer(value.number_value()?)).map(|int| int as u64)
         }
         SlotKind::Double => value.number_value().map(f64::to_bits),
     }
