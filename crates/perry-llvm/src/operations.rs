@@ -38,9 +38,11 @@ impl<'c> Translator<'_, '_, 'c> {
             Op::Offset(address) => self.reinterpret(self.address(address)?.into(), ty)?,
             Op::Load(address, access) => self.load(address, access, ty)?,
             Op::Reload { frame, offset } => self.load(Address { base: frame, index: None, offset }, SLOT, ty)?,
-            Op::Store(address, access, value) => return self.store(address, access, value).map(|()| None),
+            Op::Store(address, access, value) => return self.store(address, access, value).map(|_| None),
             Op::Spill { frame, offset, value } => {
-                return self.store(Address { base: frame, index: None, offset }, SLOT, value).map(|()| None);
+                // Otherwise LLVM merges neighbouring spills, and keeps the pointers in vector registers to that end.
+                self.store(Address { base: frame, index: None, offset }, SLOT, value)?.set_volatile(true)?;
+                return Ok(None);
             }
             Op::Call { ref callee, ref arguments, effects, site } => {
                 self.call(callee, arguments, effects, site, block)?
@@ -254,10 +256,11 @@ impl<'c> Translator<'_, '_, 'c> {
         self.resize(value, access.memory, ty)
     }
 
-    fn store(&mut self, address: Address, access: Access, value: Value) -> Result<()> {
+    fn store(&mut self, address: Address, access: Access, value: Value) -> Result<InstructionValue<'c>> {
         let value = self.get(value)?;
         let value = self.resize(value, access.memory, self.stored_type(access.memory, value.get_type()))?;
         let store = self.builder.build_store(self.address(address)?, value)?;
-        self.place_in_region(store, access.region)
+        self.place_in_region(store, access.region)?;
+        Ok(store)
     }
 }
