@@ -28,6 +28,8 @@ pub struct Module {
     pub reaches_evaluator: bool,
     /// The undeclared names that it uses, and the properties that it reads from `globalThis` or `global`.
     pub global_names: rustc_hash::FxHashSet<Name>,
+    /// The constant members of each enum, by its binding.
+    pub enums: FxHashMap<BindingId, FxHashMap<Name, Literal>>,
     /// For direct `eval` code, the stand-in for everything around the call.
     pub caller: Option<FunctionId>,
     /// [`Module::TOP`] is first, and the others come after their parents.
@@ -104,6 +106,12 @@ impl Module {
         self.scopes[scope].names.insert(name.clone(), binding);
         binding
     }
+}
+
+#[derive(Clone, Debug)]
+pub enum Literal {
+    Number(f64),
+    String(Text),
 }
 
 /// Another module that this one asks for.

@@ -22,18 +22,21 @@ pub struct Case {
     pub name: String,
     path: PathBuf,
     source: String,
+    /// The YAML at its top.
+    matter: String,
 }
 
 impl Case {
     pub fn read(root: &Path, name: String) -> Result<Case> {
         let path = root.join(&name);
-        Ok(Case { source: fs::read_to_string(&path).with_context(|| format!("cannot read {name}"))?, name, path })
+        let source = fs::read_to_string(&path).with_context(|| format!("cannot read {name}"))?;
+        let matter = source.split_once("/*---").and_then(|(_, rest)| rest.split_once("---*/"));
+        Ok(Case { matter: matter.unwrap_or_default().0.replace("\r\n", "\n").replace('\r', "\n"), source, name, path })
     }
 
     /// The lines of the front matter from the value of `key` on.
     fn entry(&self, key: &str) -> impl Iterator<Item = &str> {
-        let matter = self.source.split_once("/*---").and_then(|(_, rest)| rest.split_once("---*/"));
-        let value = matter.and_then(|(matter, _)| matter.split_once(&format!("\n{key}:")));
+        let value = self.matter.split_once(&format!("\n{key}:"));
         let mut lines = value.map_or("", |(_, value)| value).lines();
         lines.next().into_iter().chain(lines.take_while(|line| line.starts_with([' ', '-'])))
     }

@@ -6,6 +6,7 @@ use swc_ecma_ast as ast;
 use super::Lowerer;
 use super::function::Header;
 use super::pattern::Declare;
+use super::strictness::has_octal_escape;
 use crate::*;
 
 /// Looks through parentheses and type assertions.
@@ -159,6 +160,10 @@ impl Lowerer<'_> {
         let operand = self.boxed(&unary.arg);
         match (unary.op, &operand.kind) {
             (UnaryOp::Minus, &ExprKind::Number(number)) => return ExprKind::Number(-number),
+            // `this` and `new.target` are bindings here, but not references in the language.
+            (UnaryOp::Delete, ExprKind::Variable(_)) if !unwrap(&unary.arg).is_ident() => {
+                return ExprKind::Sequence(vec![*operand, Expr::new(ExprKind::Bool(true), unary.span)]);
+            }
             (UnaryOp::Delete, _) => self.check_deletion(&operand, unwrap(&unary.arg).is_ident()),
             _ => {}
         }
@@ -215,6 +220,9 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn member(&mut self, member: &ast::MemberExpr, usage: Usage) -> Expr {
+        if self.options.typescript && usage == Usage::Write {
+            self.mutated.extend(unwrap(&member.obj).as_ident().map(|ident| ident.sym.clone()));
+        }
         let object = match unwrap(&member.obj) {
             ast::Expr::Ident(ident) if usage == Usage::Inspect => self.variable(&ident.sym, ident.span, usage),
             _ => self.expr(&member.obj),
@@ -359,7 +367,12 @@ impl Lowerer<'_> {
         let tag = self.expr(&tagged.tag);
         self.note_escape(&tag);
         let raw = |quasi: &ast::TplElement| quasi.raw.replace("\r\n", "\n").replace('\r', "\n").into();
-        let parts = tagged.tpl.quasis.iter().map(|quasi| (quasi.cooked.clone(), raw(quasi))).collect();
+        let parts = tagged
+            .tpl
+            .quasis
+            .iter()
+            .map(|quasi| (quasi.cooked.clone().filter(|_| !has_octal_escape(&quasi.raw)), raw(quasi)))
+            .collect();
         let strings = Expr::new(ExprKind::TemplateObject(parts), tagged.tpl.span);
         tag.call(std::iter::once(strings).chain(tagged.tpl.exprs.iter().map(|value| self.expr(value)))).kind
     }

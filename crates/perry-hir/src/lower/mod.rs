@@ -1,6 +1,7 @@
 //! Lowers swc's tree to ours, in the order of evaluation, recording declarations and references as it meets them.
 
 mod class;
+mod constants;
 mod decorators;
 mod expr;
 mod function;
@@ -39,6 +40,7 @@ pub fn lower_program(
         depth: 0,
         labels: 0,
         jsx: None,
+        mutated: Default::default(),
         opaque_requests: Vec::new(),
         relative_paths: Vec::new(),
         local_exports: Vec::new(),
@@ -60,6 +62,8 @@ struct Lowerer<'a> {
     depth: u32,
     labels: u32,
     jsx: Option<Jsx>,
+    /// The names that have a property assigned, so that if they are enums, their members are not constants.
+    mutated: rustc_hash::FxHashSet<Name>,
     /// The kinds of request that are made with a wholly computed specifier, and the strings that might be one.
     opaque_requests: Vec<RequestKind>,
     relative_paths: Vec<(String, Span)>,

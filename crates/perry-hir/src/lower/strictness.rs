@@ -99,12 +99,8 @@ impl Lowerer<'_> {
     /// Rejects `\1`, `\00` and `\8` in a template or a strict string.
     pub(super) fn check_escapes(&mut self, span: Span) {
         self.check_code_points(span);
-        let mut text = &self.source[span.range()];
-        while let Some((_, after)) = text.split_once('\\') {
-            if let [b'1'..=b'9', ..] | [b'0', b'0'..=b'9', ..] = after.as_bytes() {
-                return self.error("Octal escape sequences are not allowed in strict mode or in templates", span);
-            }
-            text = after.strip_prefix('\\').unwrap_or(after);
+        if has_octal_escape(&self.source[span.range()]) {
+            self.error("Octal escape sequences are not allowed in strict mode or in templates", span);
         }
     }
 
@@ -154,4 +150,14 @@ impl Lowerer<'_> {
             self.error("Lexical declaration cannot appear in a single-statement context", span);
         }
     }
+}
+
+pub(super) fn has_octal_escape(mut text: &str) -> bool {
+    while let Some((_, after)) = text.split_once('\\') {
+        if let [b'1'..=b'9', ..] | [b'0', b'0'..=b'9', ..] = after.as_bytes() {
+            return true;
+        }
+        text = after.strip_prefix('\\').unwrap_or(after);
+    }
+    false
 }

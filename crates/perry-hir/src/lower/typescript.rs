@@ -22,6 +22,8 @@ pub(super) struct Namespace {
 
 /// The block of an enum or a namespace that is being lowered.
 pub(super) struct Container {
+    /// The name that it is declared by, and the hidden binding that its block sees it through.
+    binding: BindingId,
     object: BindingId,
     path: NamespacePath,
 }
@@ -131,7 +133,7 @@ impl Lowerer<'_> {
             value = self.write(binding, value);
         }
         let (scope, body) = self.scoped(ScopeKind::Variables, |this| {
-            let container = Container { object: this.hidden(name), path };
+            let container = Container { binding, object: this.hidden(name), path };
             let block = (this.scope, container.object);
             this.namespaces.entry(container.path.clone()).or_default().blocks.push(block);
             this.disposing(|this, out| {
@@ -148,6 +150,7 @@ impl Lowerer<'_> {
 
     /// Lets each block of an enum or a namespace name the members of all its blocks.
     pub(super) fn merge_namespaces(&mut self) {
+        self.module.enums.retain(|&binding, _| !self.mutated.contains(&self.module.bindings[binding].name));
         for namespace in std::mem::take(&mut self.namespaces).into_values() {
             for (scope, object) in namespace.blocks {
                 for name in &namespace.members {
@@ -182,7 +185,14 @@ impl Lowerer<'_> {
                         this.read(current, span).binary(BinaryOp::Add, Expr::new(ExprKind::Number(1.0), span))
                     }
                 };
-                next = if let ExprKind::Number(number) = value.kind { Some(number + 1.0) } else { None };
+                let earlier = |name: &str| this.module.enums.get(&container.binding)?.get(&Name::from(name)).cloned();
+                let known = super::constants::evaluate(&this.module, &value, &earlier);
+                next = if let Some(Literal::Number(number)) = known { Some(number + 1.0) } else { None };
+                this.module
+                    .enums
+                    .entry(container.binding)
+                    .or_default()
+                    .extend(known.map(|known| (name.clone(), known)));
                 let value = this.write(current, value);
                 out.push(Stmt::Expr(this.read(container.object, span).member(name.clone()).set(value)));
                 // Members that are not strings also map back to their names.

@@ -26,7 +26,7 @@ impl Builder<'_, '_> {
             ExprKind::Template(parts) => self.template(parts),
             ExprKind::TemplateObject(parts) => self.template_object(parts, expr.span),
             ExprKind::Variable(_) | ExprKind::Member(..) | ExprKind::Super { .. } => {
-                self.namespace_member(expr).unwrap_or_else(|| {
+                self.enum_member(expr).or_else(|| self.namespace_member(expr)).unwrap_or_else(|| {
                     let place = self.place(expr);
                     self.get_place(place)
                 })

@@ -228,6 +228,24 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The value of `Enum.Member`, if that is what `expr` is.
+    pub(super) fn enum_member(&mut self, expr: &hir::Expr) -> Option<Value> {
+        let ExprKind::Member(object, hir::Key::Named(name)) = &expr.kind else { return None };
+        let ExprKind::Variable(reference) = object.kind else { return None };
+        let binding = self.declared(reference).filter(|_| self.module.references[reference].through.is_empty())?;
+        let (module, binding) = match self.module.bindings[binding].kind {
+            BindingKind::Import(import) => match self.shared.units[self.unit].imports[import as usize] {
+                Some(Link::Binding(unit, binding)) => (self.shared.module(unit), binding),
+                _ => return None,
+            },
+            _ => (self.module, binding),
+        };
+        Some(match module.enums.get(&binding)?.get(name.as_atom()?)? {
+            hir::Literal::Number(number) => self.constant(Constant::number(*number)),
+            hir::Literal::String(text) => self.text(text),
+        })
+    }
+
     /// Reads `namespace.name` straight from the exporting module, if that is what `expr` is.
     pub(super) fn namespace_member(&mut self, expr: &hir::Expr) -> Option<Value> {
         let ExprKind::Member(object, hir::Key::Named(name)) = &expr.kind else { return None };

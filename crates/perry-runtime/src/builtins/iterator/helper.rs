@@ -5,12 +5,15 @@ use super::*;
 const KIND: usize = FIRST_FIELD;
 const STATE: usize = FIRST_FIELD + 1;
 /// An iterator and its `next`, or `EMPTY` twice.
-const SOURCE: usize = FIRST_FIELD + 2;
+pub const SOURCE: usize = FIRST_FIELD + 2;
 /// Likewise, the iterator that is being flattened.
 const INNER: usize = FIRST_FIELD + 4;
 /// The callback, the limit, or an array of each iterable and its method in turn.
-const ARGUMENT: usize = FIRST_FIELD + 6;
-const COUNTER: usize = FIRST_FIELD + 7;
+pub const ARGUMENT: usize = FIRST_FIELD + 6;
+pub const COUNTER: usize = FIRST_FIELD + 7;
+/// The overlap of the next window, or the padding of a zip.
+pub const DETAIL: usize = FIRST_FIELD + 8;
+pub const KEYS: usize = FIRST_FIELD + 9;
 
 const UNSTARTED: u64 = 0;
 const SUSPENDED: u64 = 1;
@@ -25,9 +28,12 @@ pub enum Helper {
     Drop,
     FlatMap,
     Concat,
+    Chunks,
+    Windows,
+    Zip,
 }
 
-static HELPER: Class = Class::new(Tag::Branded, 8, &HELPER_PROTOTYPE).with_stepper(step);
+static HELPER: Class = Class::new(Tag::Branded, 10, &HELPER_PROTOTYPE).with_stepper(step);
 
 static HELPER_PROTOTYPE: Intrinsic = Intrinsic::object(&[
     Member::iterator_next(&HELPER),
@@ -36,7 +42,7 @@ static HELPER_PROTOTYPE: Intrinsic = Intrinsic::object(&[
 ])
 .with_parent(&ITERATOR_PROTOTYPE);
 
-fn new<'s>(cx: &mut Scope<'s>, kind: Helper, source: Option<IteratorRecord>, argument: Handle) -> Handle<'s> {
+pub fn new<'s>(cx: &mut Scope<'s>, kind: Helper, source: Option<IteratorRecord>, argument: Handle) -> Handle<'s> {
     let helper = HELPER.create(cx);
     helper.set_word(KIND, kind as u64);
     helper.set_field(cx, ARGUMENT, argument);
@@ -44,7 +50,7 @@ fn new<'s>(cx: &mut Scope<'s>, kind: Helper, source: Option<IteratorRecord>, arg
     helper
 }
 
-fn store(cx: &Scope, helper: Handle, word: usize, record: Option<IteratorRecord>) {
+pub fn store(cx: &Scope, helper: Handle, word: usize, record: Option<IteratorRecord>) {
     helper.set_fields(
         cx,
         word,
@@ -52,7 +58,7 @@ fn store(cx: &Scope, helper: Handle, word: usize, record: Option<IteratorRecord>
     );
 }
 
-fn load<'s>(cx: &Scope<'s>, helper: Handle, word: usize) -> Option<IteratorRecord<'s>> {
+pub fn load<'s>(cx: &Scope<'s>, helper: Handle, word: usize) -> Option<IteratorRecord<'s>> {
     (!helper.field(cx, word).is_empty())
         .then(|| IteratorRecord::resume(cx.load(helper, word), cx.load(helper, word + 1), 0))
 }
@@ -76,7 +82,7 @@ pub fn with_limit<'s>(
     method: &str,
 ) -> JsResult<Handle<'s>> {
     let (source, limit) = open(cx, this, method, |cx| match to_number(cx, limit)?.trunc() {
-        whole if whole >= 0.0 => Ok(cx.number(whole)),
+        whole if is_count(whole) => Ok(cx.number(whole)),
         _ => Err(range_error!(cx, "{} must be positive", describe(cx, limit))),
     })?;
     Ok(new(cx, kind, Some(source), limit))
@@ -125,7 +131,12 @@ fn step<'s>(cx: &mut Scope<'s>, helper: Handle) -> JsResult<Option<Handle<'s>>> 
 /// The next value, or `EMPTY` if it takes another attempt.
 fn attempt<'s>(cx: &mut Scope<'s>, helper: Handle) -> JsResult<Option<Handle<'s>>> {
     use Helper::*;
-    let kind = [Map, Filter, Take, Drop, FlatMap, Concat][helper.word(KIND) as usize];
+    let kind = [Map, Filter, Take, Drop, FlatMap, Concat, Chunks, Windows, Zip][helper.word(KIND) as usize];
+    match kind {
+        Chunks | Windows => return groups::next_group(cx, helper, matches!(kind, Windows)),
+        Zip => return groups::next_tuple(cx, helper),
+        _ => {}
+    }
     let (source, argument, counter) = (load(cx, helper, SOURCE), cx.load(helper, ARGUMENT), helper.word(COUNTER));
     if let Some(inner) = load(cx, helper, INNER) {
         let value =
@@ -178,6 +189,9 @@ fn close<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Hand
                 Ok(()) => iterator.close(cx),
                 Err(thrown) => Err(iterator.abandon(cx, thrown)),
             };
+        }
+        if this.word(KIND) == Helper::Zip as u64 {
+            outcome = groups::Sources(cx.load(this, ARGUMENT)).close(cx, outcome);
         }
         this.set_word(STATE, FINISHED);
         outcome?;

@@ -1,5 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-iterator-objects>
 
+mod groups;
 mod helper;
 
 use super::object::require_object;
@@ -12,7 +13,12 @@ static ITERATOR_CLASS: Class = Class::new(Tag::Branded, 0, &ITERATOR_PROTOTYPE).
 pub static ITERATOR: Intrinsic = Intrinsic::constructor(
     &Native::constructor("Iterator", 0, new_iterator),
     &ITERATOR_PROTOTYPE,
-    &[Member::method("from", 1, from), Member::method("concat", 0, helper::concat)],
+    &[
+        Member::method("from", 1, from),
+        Member::method("concat", 0, helper::concat),
+        Member::method("zip", 1, groups::zip),
+        Member::method("zipKeyed", 1, groups::zip_keyed),
+    ],
 );
 
 pub static ITERATOR_PROTOTYPE: Intrinsic = Intrinsic::object(&[
@@ -42,6 +48,9 @@ pub static ITERATOR_PROTOTYPE: Intrinsic = Intrinsic::object(&[
     Member::method("flatMap", 1, |cx, this, args| {
         helper::with_callback(cx, Helper::FlatMap, this, args.get(0), "flatMap")
     }),
+    Member::method("chunks", 1, groups::chunks),
+    Member::method("windows", 1, groups::windows),
+    Member::method("includes", 1, includes),
     Member::method("@@iterator", 0, function::return_this),
     Member::accessor(
         "@@toStringTag",
@@ -90,7 +99,7 @@ fn async_dispose<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsRes
         promise::complete(cx, result, settlement.map(|_| Handle::UNDEFINED).map_err(|reason| cx.throw(reason)));
         Ok(())
     };
-    let closing = call_return(cx, this, &[Handle::UNDEFINED]);
+    let closing = call_return(cx, this, &[]);
     match closing
         .and_then(|closing| closing.map(|closing| promise::await_value(cx, closing, resume, [result; 2])).transpose())
     {
@@ -148,6 +157,29 @@ fn open<'s, T>(
     }
     let checked = check(cx).map_err(|thrown| IteratorRecord::resume(this, Handle::UNDEFINED, 0).abandon(cx, thrown))?;
     Ok((IteratorRecord::direct(cx, this)?, checked))
+}
+
+/// Whether a whole number can be a count of values.
+fn is_count(whole: f64) -> bool {
+    whole == f64::INFINITY || (0.0..=MAX_SAFE_INTEGER as f64).contains(&whole)
+}
+
+fn includes<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    let (source, mut skipped) = open(cx, this, "includes", |cx| {
+        match args.get(1).to_option().map_or(Some(0.0), Peek::number_value).filter(|count| *count == count.trunc()) {
+            None => Err(type_error!(cx, "{} is not an integer", describe(cx, args.get(1)))),
+            Some(count) if is_count(count) => Ok(count),
+            Some(_) => Err(range_error!(cx, "{} is out of range", describe(cx, args.get(1)))),
+        }
+    })?;
+    loop {
+        let cx = &mut *cx.nested();
+        let Some(value) = source.step(cx)? else { return Ok(Handle::FALSE) };
+        if skipped <= 0.0 && same_value_zero(value.get(cx), args.get(0).get(cx)) {
+            return source.close(cx).map(|()| Handle::TRUE);
+        }
+        skipped -= 1.0;
+    }
 }
 
 fn to_array<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
