@@ -54,3 +54,10 @@ function three(a: unknown, b: unknown, c: unknown) { return [a, b, c]; }
 const bound = three.bind(null, 1), again = bound.bind(null, 2, 3, 4);
 Object.defineProperty(three, "name", { value: "renamed" });
 console.log("bound", bound.name, bound.length, again.name, again.length, again(), three.bind(null).name);
+
+const decorated: any = async (a: unknown, b: unknown) => [a, b];
+decorated.first = 1;
+decorated[Symbol.iterator] = null;
+const crowded: any = () => 0;
+for (let i = 0; i < 200; i++) crowded["key" + i] = i;
+console.log("functions", decorated.length, Reflect.ownKeys(decorated), decorated.first, Reflect.ownKeys(crowded).slice(0, 4), crowded.key150);

@@ -66,6 +66,7 @@ impl Heap {
             self.young.adapt(work, aged, lasting);
         }
         self.head().nursery_top = self.young.eden.start;
+        self.probes.allocated.0 += allocated.size;
         self.statistics.minor += 1;
         self.statistics.moved += moved;
         self.statistics.promoted_bytes += promoted;

@@ -3,6 +3,7 @@
 use crate::heap::{Heap, OUT_OF_MEMORY_STATUS, Roots};
 use crate::memory::MB;
 use crate::options::container_limit;
+use crate::probe::IDLE_BUDGET;
 use std::time::Instant;
 
 /// The least that the old generation may grow by between major collections.
@@ -62,6 +63,23 @@ impl Heap {
         self.set_nursery_limit(0);
     }
 
+    /// For when the program is about to wait: if a large heap is nearly all dead, frees it and shrinks eden.
+    pub fn tidy(&mut self, top: usize, roots: &mut dyn Roots) {
+        if self.marking.is_some() || self.is_mostly_dead(IDLE_BUDGET, top, roots) {
+            self.pause(top, roots, |heap, roots| heap.tidy_in_pause(top, roots));
+            self.set_nursery_limit(0);
+        }
+    }
+
+    fn tidy_in_pause(&mut self, top: usize, roots: &mut dyn Roots) {
+        if self.marking.is_some() {
+            self.unmarked_bytes = usize::MAX;
+            return self.step(top, roots);
+        }
+        self.collect_in_one_pause(false, top, roots);
+        self.young.shrink();
+    }
+
     fn pause(&mut self, top: usize, roots: &mut dyn Roots, work: impl FnOnce(&mut Self, &mut dyn Roots)) {
         let (started, before) = (self.options.diagnostics.then(Instant::now), self.statistics);
         work(self, roots);
@@ -89,6 +107,9 @@ impl Heap {
         // The period grows with the heap, so that a stress run's time stays in proportion to its allocations.
         let period = ZEAL_MAJOR_PERIOD * (1 + (self.old_bytes() / (MB / 2)) as u64);
         let is_stress = self.options.zeal != 0 && (self.statistics.minor + 1).is_multiple_of(period);
+        if self.seems_dropped(top, roots) {
+            return self.collect_in_one_pause(false, top, roots);
+        }
         if !is_over_threshold && !is_stress {
             if self.options.zeal != 0 && (self.statistics.minor + period / 2).is_multiple_of(period) {
                 self.probe(usize::MAX, top, roots);
@@ -151,6 +172,7 @@ impl Heap {
     fn complete(&mut self, top: usize, roots: &mut dyn Roots) {
         let (before, large_before) = (self.old_bytes(), self.large.used);
         self.finish_marking(top, roots);
+        self.probes.allocated = (0, 0);
         let (chosen, addressable) = (self.options.heap_limit, self.old.all.size / 2);
         let limit = *self.limit.get_or_insert_with(|| {
             chosen.or_else(|| Some(container_limit()? / 8 * 7)).map_or(addressable, |limit| limit.min(addressable))

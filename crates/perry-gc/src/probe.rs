@@ -4,16 +4,28 @@
 //! collection promotes the whole queue's history, and its tail carries the fault on to the next. When minor collections
 //! are costly, a probe therefore traces everything that is really reachable, if that is little, and forgets the logged
 //! cells that it did not meet.
+//!
+//! A probe also shows cheaply that a large heap has been dropped, which nothing else would notice until it grew again.
 
 use crate::cell::{Ref, bits};
 use crate::heap::{Heap, Roots};
-use crate::memory::{Slot, Span};
+use crate::memory::{MB, Slot, Span};
 
 /// A probe gives up once it has met this share of what the last minor collection copied.
 const BUDGET_DIVISOR: usize = 4;
 
+/// An old generation of this size is probed each time so much has been allocated.
+const WATCHED_BYTES: usize = 32 * MB;
+/// The budget of every second such probe. Every fourth has twice that, and so on.
+const LEAST_BUDGET: usize = MB / 8;
+pub(crate) const IDLE_BUDGET: usize = 8 * MB;
+/// What visiting a shape counts for.
+const SHAPE_BYTES: usize = 64;
+
 #[derive(Default)]
 pub(crate) struct Probes {
+    /// The bytes allocated since the last major collection, and how many of them had been at the last probe for size.
+    pub allocated: (usize, usize),
     /// The bytes that the last minor collection copied, if that was a large part of eden.
     pub costly_bytes: usize,
     /// How many chances to let pass, which doubles with each probe that finds nothing.
@@ -30,7 +42,7 @@ impl Heap {
         }
         if probes.wait > 0 {
             probes.wait -= 1;
-        } else if self.probe(budget, top, roots) {
+        } else if self.probe(budget, top, roots) == Some(true) {
             self.probes.failures = 0;
             self.young.resume_ageing();
         } else {
@@ -39,8 +51,22 @@ impl Heap {
         }
     }
 
-    /// Says whether any logged cell was dead. Weak references count as strong.
-    pub(crate) fn probe(&mut self, budget: usize, top: usize, roots: &mut dyn Roots) -> bool {
+    /// Looks now and then, at a cost that is a small share of what has been allocated.
+    pub(crate) fn seems_dropped(&mut self, top: usize, roots: &mut dyn Roots) -> bool {
+        let (now, before) = self.probes.allocated;
+        self.probes.allocated.1 = now;
+        let turn = now / WATCHED_BYTES;
+        turn != before / WATCHED_BYTES && self.is_mostly_dead(LEAST_BUDGET << turn.trailing_zeros().min(20), top, roots)
+    }
+
+    pub(crate) fn is_mostly_dead(&mut self, budget: usize, top: usize, roots: &mut dyn Roots) -> bool {
+        let cells = self.old.used + self.large.used;
+        cells > WATCHED_BYTES && self.marking.is_none() && self.probe(budget.min(cells / 8), top, roots).is_some()
+    }
+
+    /// Says whether any logged cell was dead, unless the budget ran out. Weak references count as strong.
+    pub(crate) fn probe(&mut self, budget: usize, top: usize, roots: &mut dyn Roots) -> Option<bool> {
+        let budget = budget.checked_sub(roots.shape_count() as usize * SHAPE_BYTES)?;
         let (heap, layouts) = (self.all, self.layouts);
         let mut met = Vec::new();
         let meet = |met: &mut Vec<Ref>, word: u64| {
@@ -60,7 +86,7 @@ impl Heap {
         while let Some(&cell) = met.get(scanned) {
             let head = cell.head();
             let traced = cell.traced(head);
-            bytes += traced.size + 8;
+            bytes += cell.bytes();
             if bytes > budget {
                 break;
             }
@@ -85,6 +111,6 @@ impl Heap {
         if found_dead {
             roots.clear_caches();
         }
-        found_dead
+        (scanned == met.len()).then_some(found_dead)
     }
 }

@@ -114,6 +114,12 @@ impl Young {
         }
     }
 
+    /// Eden must be empty.
+    pub fn shrink(&mut self) {
+        self.eden.size = MIN_EDEN;
+        self.release_spare();
+    }
+
     /// Gives back the pages that a larger eden used, and those of the empty survivor space.
     fn release_spare(&mut self) {
         if self.ring == 0 {

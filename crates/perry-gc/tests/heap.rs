@@ -288,3 +288,20 @@ fn the_limit_ends_the_process_with_a_message() {
     });
     assert!(words.contains("JavaScript heap out of memory"), "{words}");
 }
+
+#[test]
+fn a_dropped_heap_is_noticed_without_growing() {
+    let notice: [fn(&mut Mutator); 2] =
+        [|mutator| mutator.churn(100 * MB), |mutator| mutator.heap.tidy(mutator.top(), &mut NoOtherRoots)];
+    for notice in notice {
+        let mut mutator = Mutator::new(Options::default());
+        (0..800_000).for_each(|_| mutator.prepend(0, 15));
+        mutator.collect();
+        let majors = mutator.heap.statistics().major;
+        notice(&mut mutator);
+        assert_eq!(mutator.heap.statistics().major, majors);
+        *mutator.root(0) = 0;
+        notice(&mut mutator);
+        assert!(mutator.heap.usage().1 < 32 * MB);
+    }
+}

@@ -25,6 +25,7 @@ const REPEATS: u64 = 4;
 const CLEARED: u64 = 8;
 
 const MAX_DELAY: f64 = i32::MAX as f64;
+const IDLE_PER_TIDY: Duration = Duration::from_millis(100);
 const MILLISECOND: Duration = Duration::from_millis(1);
 
 struct Entry {
@@ -67,6 +68,8 @@ struct Timers {
     /// How many timers and immediates are both waiting and referenced.
     referenced: Cell<usize>,
     sequence: Cell<u64>,
+    /// How long the loop has waited since the collector last had some of that time.
+    idle: Cell<Duration>,
 }
 
 fn timers<'s>(cx: &Scope<'s>) -> &'s Timers {
@@ -106,8 +109,13 @@ pub fn run(cx: &mut Scope) {
     }
 }
 
-fn wait_until(cx: &Scope, due: Instant) {
+fn wait_until(cx: &mut Scope, due: Instant) {
     stdio::flush(cx.isolate());
+    let wait = due.saturating_duration_since(Instant::now());
+    if timers(cx).idle.replace(timers(cx).idle.get() + wait) + wait >= IDLE_PER_TIDY {
+        timers(cx).idle.take();
+        cx.tidy_heap();
+    }
     std::thread::sleep(due.saturating_duration_since(Instant::now()));
 }
 

@@ -179,7 +179,7 @@ pub fn give_properties(cx: &mut Scope, object: Handle) {
     }
 }
 
-/// Gives a function that has no properties yet its first two.
+/// Replaces whatever properties a function has with its first two.
 pub fn give_length_and_name(cx: &mut Scope, function: Handle, length: Handle, name: Handle) {
     let shape = shape::of(cx, function);
     storage::set_shape(
@@ -192,10 +192,22 @@ pub fn give_length_and_name(cx: &mut Scope, function: Handle, length: Handle, na
 }
 
 fn make_properties(cx: &mut Scope, function: Handle) {
-    let record = record(function);
     let [length, name] = crate::builtins::function::birth_length_and_name(cx, function);
+    let shape = shape::of(cx, function);
+    // The properties that were added meanwhile belong after these.
+    let added = (0..shape.count as usize).map(|index| {
+        let field = shape.field(index);
+        let value = storage::Place::of_field(shape, index, field.kind).read(function.get(cx));
+        (Key::from_interned(cx.root(field.key)), cx.root(value), field.attributes)
+    });
+    let added: Vec<_> = added.collect();
     give_length_and_name(cx, function, length, name);
-    let has = |flag| record.flags & flag != 0;
+    give_prototype(cx, function);
+    added.into_iter().for_each(|(key, value, attributes)| storage::add(cx, function, key, value, attributes, false));
+}
+
+fn give_prototype(cx: &mut Scope, function: Handle) {
+    let has = |flag| has_flag(function, flag);
     let prototype = if has(function_flags::GENERATOR) {
         let parent = if has(function_flags::ASYNC) {
             &generator::ASYNC_GENERATOR_PROTOTYPE

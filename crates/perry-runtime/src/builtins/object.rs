@@ -3,6 +3,7 @@
 use super::primitive::WRAPPED;
 use super::{array_iterator, collection, proxy};
 use crate::object::enumerate::named_count;
+use crate::object::{elements, storage};
 use crate::prelude::*;
 use perry_abi::Fuse;
 
@@ -131,12 +132,26 @@ pub(super) fn own_keys_where<'s>(cx: &mut Scope<'s>, value: Handle, test: fn(&Ke
     Ok(list)
 }
 
+/// For a plain object, and a key that needs no conversion.
+#[inline(always)]
+fn try_has_own(cx: &Scope, object: Handle, key: Handle) -> Option<Handle<'static>> {
+    let key = interned_key(cx, key.get(cx)).filter(|_| object.has_tag(Tag::Object))?;
+    let is_found = storage::find(crate::shape::of(cx, object), object.get(cx), key).is_some();
+    (is_found || elements::are_absent(object.get(cx))).then(|| Handle::boolean(is_found))
+}
+
 fn has_own<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    if let Some(answer) = try_has_own(cx, args.get(0), args.get(1)) {
+        return Ok(answer);
+    }
     let (object, key) = (to_object(cx, args.get(0))?, to_property_key(cx, args.get(1))?);
     has_own_property(cx, object, key).map(Handle::boolean)
 }
 
 fn has_own_property_method<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    if let Some(answer) = try_has_own(cx, this, args.get(0)) {
+        return Ok(answer);
+    }
     let (key, object) = (to_property_key(cx, args.get(0))?, to_object(cx, this)?);
     has_own_property(cx, object, key).map(Handle::boolean)
 }
@@ -251,20 +266,16 @@ fn set_proto<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResu
 fn values_or_entries<'s>(cx: &mut Scope<'s>, value: Handle, with_keys: bool) -> JsResult<Handle<'s>> {
     let object = to_object(cx, value)?;
     let list = array::with_capacity(cx, named_count(cx, object));
-    let keys = if with_keys { array::with_capacity(cx, named_count(cx, object)) } else { Handle::UNDEFINED };
+    let mut has_room = true;
     let is_plain = object::for_each_plain_property(cx, object.get(cx), |key, value| {
-        array::push_within_capacity(cx, list, value);
-        keys.to_option().inspect(|&keys| array::push_within_capacity(cx, keys, key));
+        let entry = with_keys.then(|| array::try_from_values(cx, &[key.get(cx), value]));
+        has_room &= entry.is_none_or(|entry| entry.is_some());
+        array::push_within_capacity(cx, list, entry.flatten().unwrap_or(value));
     });
-    if is_plain {
-        for index in (0..array::length(list) as usize).take_while(|_| with_keys) {
-            let cx = &mut *cx.nested();
-            let entry =
-                array::from_handles(cx, &[keys, list].map(|source| cx.root(array::elements(source.get(cx))[index])));
-            array::set_element(cx, list, index, entry);
-        }
+    if is_plain && has_room {
         return Ok(list);
     }
+    array::set_dense_length(cx, list, 0);
     for key in object::own_keys(cx, object)?.iter().filter(|key| !key.is_symbol()) {
         let cx = &mut *cx.nested();
         if is_enumerable(cx, object, key)? {

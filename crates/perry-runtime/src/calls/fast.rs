@@ -4,10 +4,11 @@ use crate::builtins::collection;
 use crate::builtins::function::is_bound;
 use crate::memory::value::move_words;
 use crate::object::cache::{self, Store};
-use crate::object::storage;
+use crate::object::{elements, storage};
 use crate::ops::{interned_key, number_as_index, try_get_element, try_set_element};
 use crate::prelude::*;
 use crate::shape;
+use perry_abi::Fuse;
 use perry_abi::cell::{Header, object as object_abi, shape as shape_abi};
 
 /// Defines `attempt!`, which returns the result of a call's fast path if it has one that succeeds. The first token is a
@@ -29,7 +30,7 @@ macro_rules! fast_paths {
 
 fast_paths! {
     $ add concatenate concatenate_pair get_named set_named set_named_sloppy define_named reserve_named get_keyed set_keyed
-    set_keyed_sloppy define_keyed has_keyed still_has_key instance_of new_array clone_object map_get map_set set_add
+    set_keyed_sloppy define_keyed has_keyed enumerate_keys still_has_key instance_of new_array clone_object map_get map_set set_add
     collection_has collection_delete
 }
 
@@ -112,6 +113,14 @@ pub(super) fn define_keyed(cx: &Scope, object: Value, key: Value, value: Value) 
 #[inline(always)]
 pub(super) fn has_keyed(cx: &Scope, object: Value, key: Value) -> Option<bool> {
     cache::try_has(cx, object, interned_key(cx, key).filter(|_| object.is_object())?)
+}
+
+#[inline(always)]
+pub(super) fn enumerate_keys<'h>(cx: &'h Scope, object: Value) -> Option<Value<'h>> {
+    let shape = object.has_tag(Tag::Object).then(|| shape::of(cx, object))?;
+    let inherits_nothing =
+        shape.prototype_id.get() <= shape::prototype_id::DEFAULT && cx.isolate().is_intact(Fuse::ObjectPrototype);
+    shape.key_array(cx).filter(|_| inherits_nothing && elements::are_absent(object))
 }
 
 #[inline(always)]

@@ -132,15 +132,15 @@ pub fn to_boolean(_: &Scope, operand: Value) -> bool {
 }
 
 pub fn type_of<'s>(cx: &mut Scope<'s>, operand: Handle) -> Handle<'s> {
-    cx.root(match type_name(operand) {
-        "number" => name!(cx, "number"),
-        "string" => name!(cx, "string"),
-        "object" => name!(cx, "object"),
-        "function" => name!(cx, "function"),
-        "undefined" => name!(cx, "undefined"),
-        "boolean" => name!(cx, "boolean"),
-        "symbol" => name!(cx, "symbol"),
-        _ => name!(cx, "bigint"),
+    cx.root(match operand.tag() {
+        Some(Tag::String) => name!(cx, "string"),
+        Some(Tag::Symbol) => name!(cx, "symbol"),
+        Some(Tag::BigInt) => name!(cx, "bigint"),
+        Some(tag) if tag >= Tag::FIRST_CALLABLE => name!(cx, "function"),
+        None if operand.is_number() => name!(cx, "number"),
+        None if operand.is_undefined() => name!(cx, "undefined"),
+        None if !operand.is_null() => name!(cx, "boolean"),
+        _ => name!(cx, "object"),
     })
 }
 

@@ -115,6 +115,12 @@ impl<'s> Scope<'s> {
         self.isolate().with_heap(|heap| heap.count_outside_bytes(bytes.saturating_sub(before)));
     }
 
+    /// Lets the collector use a little of the time for which the program is about to wait.
+    pub fn tidy_heap(&mut self) {
+        let (mut roots, top) = (self.isolate(), self.top() as usize);
+        roots.with_heap(|heap| heap.tidy(top, &mut roots));
+    }
+
     /// Collects both generations.
     pub fn collect_garbage(&mut self) {
         let (mut roots, top) = (self.isolate(), self.top() as usize);

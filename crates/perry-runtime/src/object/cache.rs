@@ -8,6 +8,7 @@
 
 use super::descriptor::{GETTER, SETTER};
 use super::storage::{self, Place};
+use crate::builtins::function::is_bound;
 use crate::isolate::Isolate;
 use crate::memory::value::set_layout_and_shape;
 use crate::prelude::*;
@@ -41,6 +42,8 @@ enum Handler {
     Volatile,
     ArrayLength,
     StringLength,
+    /// Of a function whose properties are unborn.
+    FunctionLength,
     /// The payload is the function.
     InheritedAccessor,
     /// The accessor cell is in a word of the object, or of its extension.
@@ -278,6 +281,7 @@ pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Optio
         Handler::Overflow => Some(Place::Overflow(entry.word()).read(cell)),
         Handler::ArrayLength => Some(Value::unsigned(array::length(cell))),
         Handler::StringLength => Some(Value::int(string::length(cell) as i32)),
+        Handler::FunctionLength if !is_bound(cell) => Some(Value::int(function::record(cell).length as i32)),
         Handler::Volatile => load_entry(cx, entry.payload(cx), key),
         _ => None,
     }
@@ -456,9 +460,11 @@ enum Resolved<'s> {
 /// Finds a named property without running user code, and caches the way to it.
 fn resolve<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, site: Option<&Site>) -> Resolved<'s> {
     let (caches, tag) = (&cx.isolate().caches, cell.header().tag);
-    if matches!(tag, Tag::Array | Tag::String) && key == name!(cx, "length") {
+    let is_unborn = shape::of(cx, cell).has(flags::UNBORN_PROPERTIES) && !is_bound(cell);
+    if (is_unborn || matches!(tag, Tag::Array | Tag::String)) && key == name!(cx, "length") {
         let (handler, length) = match tag {
             Tag::Array => (Handler::ArrayLength, array::length(cell)),
+            Tag::Function => (Handler::FunctionLength, function::record(cell).length as u64),
             _ => (Handler::StringLength, string::length(cell) as u64),
         };
         caches.fill(LOADS, cell.header().shape, key.bits(), handler, 0);
@@ -606,7 +612,6 @@ fn store_uncached(
     if shape::of(cx, object).exotic_for(key).is_some() {
         return generally(cx);
     }
-    function::give_properties(cx, object);
     let (caches, tagged_key) = (&cx.isolate().caches, key.bits() | (kind == Store::Define) as u64);
     let (own, shape) = (storage::lookup(cx, object, key), shape::of(cx, object));
     match (own, kind) {

@@ -41,7 +41,9 @@ pub fn create<'s>(cx: &mut Scope<'s>, prototype: Handle) -> Handle<'s> {
 /// Adds a named property that an ordinary, extensible object does not have yet. It runs no user code.
 pub fn add(cx: &mut Scope, object: Handle, key: Key, value: Handle, attributes: Attributes) {
     let cx = &mut *cx.nested();
-    function::give_properties(cx, object);
+    if function::is_birth_key(key) {
+        function::give_properties(cx, object);
+    }
     storage::add(cx, object, key, value, attributes, false);
 }
 

@@ -309,6 +309,7 @@ pub(crate) fn install_dictionary(cx: &mut Scope, object: Handle, capacity: usize
 }
 
 pub(crate) fn make_dictionary(cx: &mut Scope, object: Handle) {
+    function::give_properties(cx, object);
     let shape = shape::of(cx, object);
     if shape.has(flags::DICTIONARY) {
         return;

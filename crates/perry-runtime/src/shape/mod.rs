@@ -21,6 +21,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::mem::MaybeUninit;
 use std::rc::Rc;
 
+const RECENT_ROOTS: usize = 32;
 const MAX_SHAPES: usize = 1 << 24;
 /// What a shape counts for towards the next major collection, with its share of the tables.
 const SHAPE_BYTES: usize = 192;
@@ -199,6 +200,7 @@ pub(crate) struct Shapes {
     next_dynamic: Cell<u32>,
     free: RefCell<Vec<u32>>,
     roots: RefCell<FxHashMap<RootKey, u32>>,
+    recent_roots: [Cell<Option<(RootKey, u32)>>; RECENT_ROOTS],
     transitions: RefCell<FxHashMap<TransitionKey, u32>>,
     /// For each constant layout, the index of the literal's shape that has it, or zero.
     literals: OnceCell<Box<[u32]>>,
@@ -218,6 +220,7 @@ impl Shapes {
             next_dynamic: Cell::new(first_dynamic),
             free: RefCell::default(),
             roots: RefCell::default(),
+            recent_roots: [const { Cell::new(None) }; RECENT_ROOTS],
             transitions: RefCell::default(),
             literals: OnceCell::new(),
         }
@@ -336,6 +339,7 @@ impl Shapes {
 
     pub fn sweep(&self, survivors: &Survivors) {
         let lives = |index: u32| index < self.first_dynamic || survivors.has_shape(index);
+        self.recent_roots.iter().for_each(|recent| recent.set(None));
         self.roots.borrow_mut().retain(|_, &mut root| lives(root));
         self.transitions.borrow_mut().retain(|key, &mut child| lives(key.parent) && lives(child));
         for index in (self.first_dynamic..self.next_dynamic.get()).rev() {

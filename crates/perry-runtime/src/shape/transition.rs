@@ -88,11 +88,22 @@ pub(crate) fn root<'s>(
         words: words as u8,
         flags,
     };
-    let index = *shapes.roots.borrow_mut().entry(key).or_insert_with(|| {
-        let shape = Shape::root(shapes.fresh_word(cx, words), layout, flags, class, prototype.id);
-        shapes.install(cx, shape, prototype.value).index()
-    });
+    let recent = &shapes.recent_roots[(key.class / 8 + prototype.id as usize + words) % RECENT_ROOTS];
+    let index = recent
+        .get()
+        .filter(|&(other, _)| other == key)
+        .map_or_else(|| find_root(cx, key, class, prototype), |(_, index)| index);
+    recent.set(Some((key, index)));
     from_word(cx, abi::word(index, 0))
+}
+
+#[inline(never)]
+fn find_root(cx: &Scope, key: RootKey, class: &'static Class, prototype: Prototype) -> u32 {
+    let shapes = &cx.isolate().shapes;
+    *shapes.roots.borrow_mut().entry(key).or_insert_with(|| {
+        let shape = Shape::root(shapes.fresh_word(cx, key.words as usize), key.layout, key.flags, class, prototype.id);
+        shapes.install(cx, shape, prototype.value).index()
+    })
 }
 
 /// The shape of the objects that a function with this record constructs.
