@@ -190,6 +190,13 @@ impl Heap {
         unsafe { std::slice::from_raw_parts_mut(self.head.as_ptr().cast::<u8>().add(isolate::CARDS as usize), count) }
     }
 
+    /// With from-space protection, `print_stack` runs in the fault handler, on the stack that faulted.
+    pub fn on_stale_reference(&mut self, print_stack: impl Fn() + 'static) {
+        if let Some(quarantine) = &mut self.quarantine {
+            quarantine.print_stack = Some(Box::new(print_stack));
+        }
+    }
+
     pub fn set_variable_count(&mut self, count: usize) {
         self.variable_count = count;
     }

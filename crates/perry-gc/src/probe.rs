@@ -44,7 +44,7 @@ impl Heap {
             probes.wait -= 1;
         } else if self.probe(budget, top, roots) == Some(true) {
             self.probes.failures = 0;
-            self.young.resume_ageing();
+            self.young.forget_false_survival();
         } else {
             self.probes.failures += 1;
             self.probes.wait = 1 << self.probes.failures.min(10);

@@ -22,6 +22,8 @@ struct Retired {
 pub(crate) struct Quarantine {
     /// Newest first.
     retired: VecDeque<Retired>,
+    /// Says where the program was, after a fault has been reported.
+    pub print_stack: Option<Box<dyn Fn()>>,
 }
 
 impl Quarantine {
@@ -84,6 +86,7 @@ extern "C" fn report_fault(_: libc::c_int, info: *mut libc::siginfo_t, _: *mut l
                 address - start,
                 age + 1,
             );
+            quarantine.print_stack.iter().for_each(|print| print());
         }
     }
 }

@@ -31,6 +31,7 @@ pub(crate) struct Young {
     turn: usize,
     quiet: u32,
     tenuring: u32,
+    is_overgrown: bool,
     /// The greatest size that eden has had since its spare pages were given back.
     touched: usize,
 }
@@ -48,6 +49,7 @@ impl Young {
             turn: 0,
             quiet: 0,
             tenuring: 0,
+            is_overgrown: false,
             touched: MIN_EDEN,
             promoted_cells_die: false,
         }
@@ -82,8 +84,9 @@ impl Young {
         }
     }
 
-    pub fn resume_ageing(&mut self) {
-        self.tenuring = 0;
+    /// Takes back the lessons of collections that copied what only dead cells held.
+    pub fn forget_false_survival(&mut self) {
+        (self.tenuring, self.is_overgrown) = (0, true);
     }
 
     /// Adapts to a collection of a full eden that copied or scanned `work` bytes, and in which `lasting` of the
@@ -99,7 +102,9 @@ impl Young {
         self.quiet = if work < self.eden.size / 128 { self.quiet + 1 } else { 0 };
         // When nearly everything lives, and goes on living, a larger eden only makes the pauses longer.
         let is_futile = work > self.eden.size / 4 * 3 && !self.promoted_cells_die;
-        if is_futile && self.eden.size >= FUTILE_EDEN {
+        if std::mem::take(&mut self.is_overgrown) {
+            self.eden.size = (self.eden.size / 4).max(MIN_EDEN);
+        } else if is_futile && self.eden.size >= FUTILE_EDEN {
             self.eden.size = FUTILE_EDEN;
         } else if work > self.eden.size / 12 && self.eden.size < MAX_EDEN {
             self.eden.size *= 2;

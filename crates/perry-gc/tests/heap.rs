@@ -46,10 +46,8 @@ impl Mutator {
     fn new(options: Options) -> Self {
         let isolate = Mapping::new(isolate::SIZE);
         // SAFETY: the mapping is zeroed, and is dropped after the heap.
-        Self {
-            heap: unsafe { Heap::new(NonNull::new(isolate.start() as *mut Head).unwrap(), 0, &[], options) },
-            isolate,
-        }
+        let heap = unsafe { Heap::new(NonNull::new(isolate.start() as *mut Head).unwrap(), 0, &[], options) };
+        Self { heap, isolate }
     }
 
     fn root<'a>(&self, index: usize) -> &'a mut u64 {

@@ -32,7 +32,7 @@ pub struct Host {
     pub globals: &'static [Member],
     /// Makes the exports of a built-in module, given its name without `node:`, if there is one.
     pub builtin_module: for<'s> fn(&mut Scope<'s>, &str) -> JsResult<Option<Handle<'s>>>,
-    /// Flushes output, because the process is about to end for lack of memory. It must not use the heap.
+    /// Flushes output, because the collector is about to end the process. It must not use the heap.
     pub before_abort: fn(&Isolate),
 }
 
@@ -103,6 +103,11 @@ impl Isolate {
                 recent_states: [const { Cell::new(None) }; RECENT_STATES],
                 atoms: Atoms::new(),
             });
+            let print_stack = move || {
+                (host.before_abort)(place.as_ref());
+                crate::builtins::stack_trace::print(&Scope::enter(place.as_ref(), base as *mut u64));
+            };
+            place.as_ref().with_heap(|heap| heap.on_stale_reference(print_stack));
             let enter = || body(&mut Scope::enter(place.as_ref(), base as *mut u64));
             let result = psm::on_stack(stack.start() as *mut u8, MACHINE_STACK_BYTES, enter);
             place.drop_in_place();

@@ -310,3 +310,9 @@ static CALL_SITE_PROTOTYPE: Intrinsic = Intrinsic::prototype(
 fn this_frame(cx: &mut Scope, this: Handle, method: &str) -> JsResult<Frame> {
     CALL_SITE.require(cx, this, method).map(|()| recorded(this.get(cx))[0])
 }
+
+/// Writes the program's frames to standard error, without using the heap.
+#[inline(never)]
+pub(crate) fn print(cx: &Scope) {
+    frames(cx, frame_pointer()).take(SEARCHED_FRAMES).for_each(|frame| eprintln!("    at {frame}"));
+}

@@ -112,6 +112,11 @@ pub(super) fn define_keyed(cx: &Scope, object: Value, key: Value, value: Value) 
 
 #[inline(always)]
 pub(super) fn has_keyed(cx: &Scope, object: Value, key: Value) -> Option<bool> {
+    if key.is_number() {
+        // An element that is `undefined` cannot be told from a hole here.
+        let element = try_get_element(cx, object, number_as_index(key).filter(|_| object.is_object())?)?;
+        return element.to_option().map(|_| true);
+    }
     cache::try_has(cx, object, interned_key(cx, key).filter(|_| object.is_object())?)
 }
 

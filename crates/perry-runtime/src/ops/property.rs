@@ -204,6 +204,12 @@ pub fn delete_property_or_throw(cx: &mut Scope, object: Handle, key: Key) -> JsR
 pub fn has_property(cx: &mut Scope, object: Handle, key: Key) -> JsResult<bool> {
     match key.index_value() {
         Some(index) if array::is_simple(cx, object) => Ok(array::element(object.get(cx), index as usize).is_some()),
+        Some(index)
+            if matches!(object.header().tag, Tag::Array | Tag::Object)
+                && elements::find(object.get(cx), index).is_some() =>
+        {
+            Ok(true)
+        }
         Some(_) => object::has(cx, object, key),
         None if key.is_private() => has_own_property(cx, object, key),
         None => cache::try_has(cx, object.get(cx), key).map_or_else(|| cache::has(cx, object, key), Ok),

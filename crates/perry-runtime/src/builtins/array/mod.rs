@@ -127,6 +127,9 @@ fn set_length(cx: &mut Scope, object: Handle, length: u64) -> JsResult<()> {
 /// An element, unless it is absent.
 fn present_element<'s>(cx: &mut Scope<'s>, object: Handle, index: u64) -> JsResult<Option<Handle<'s>>> {
     let key = Key::from_integer(cx, index);
+    if let Some(element) = key.index_value().and_then(|index| try_get_element(cx, object.get(cx), index)?.to_option()) {
+        return Ok(Some(cx.root(element)));
+    }
     if has_property(cx, object, key)? { get(cx, object, key).map(Some) } else { Ok(None) }
 }
 
