@@ -26,7 +26,11 @@ pub fn new_result<'s>(cx: &mut Scope<'s>, value: Handle, done: bool) -> Handle<'
 /// The `next` of every class with a stepper. The function's environment is the class.
 pub(crate) fn next<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     if !this.is_object() || !steps(cx, args.callee(), this) {
-        return Err(error::incompatible_receiver(cx, "next", this));
+        // SAFETY: `Member::iterator_next` stored the address of a static class there.
+        let prototype = unsafe { &*(args.callee().word(function::ENVIRONMENT) as *const Class) }.prototype.get(cx);
+        let kind =
+            error::peek_property(cx, prototype, symbol::TO_STRING_TAG).map(|tag| describe(cx, tag)).unwrap_or_default();
+        return Err(error::incompatible_receiver(cx, &format!("{kind}.prototype.next"), this));
     }
     let value = step_builtin(cx, this)?;
     Ok(new_result(cx, value.unwrap_or(Handle::UNDEFINED), value.is_none()))

@@ -70,15 +70,24 @@ fn restricted_property<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) ->
     ))
 }
 
-fn apply<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    if !this.is_callable() {
-        return Err(type_error!(
-            cx,
-            "Function.prototype.apply was called on {}, which is {} and not a function",
-            describe(cx, this),
-            type_name(this)
-        ));
+pub(super) fn require_applicable(cx: &mut Scope, function: Handle) -> JsResult<()> {
+    if function.is_callable() {
+        return Ok(());
     }
+    let kind = match type_name(function) {
+        _ if function.is_nullish() => describe(cx, function),
+        "object" => "an object".into(),
+        name => format!("a {name}"),
+    };
+    Err(type_error!(
+        cx,
+        "Function.prototype.apply was called on {}, which is {kind} and not a function",
+        describe(cx, function)
+    ))
+}
+
+fn apply<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    require_applicable(cx, this)?;
     if args.get(1).is_nullish() {
         return call(cx, this, args.get(0), &[]);
     }

@@ -55,7 +55,7 @@ pub static REFLECT: Intrinsic = Intrinsic::namespace(
 );
 
 fn apply<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    require_callable(cx, args.get(0))?;
+    super::function::require_applicable(cx, args.get(0))?;
     let list = create_list_from_array_like(cx, args.get(2))?;
     call_with(cx, args.get(0), args.get(1), Spread(list))
 }

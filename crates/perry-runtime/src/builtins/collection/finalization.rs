@@ -65,7 +65,7 @@ pub fn weak_ref_target<'s>(cx: &Scope<'s>, weak_ref: Handle) -> Option<Handle<'s
 fn new_weak_ref<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     function::require_new(cx, args, "WeakRef")?;
     if !can_be_held_weakly(args.get(0)) {
-        return Err(type_error!(cx, "Invalid WeakRef constructor: invalid target"));
+        return Err(type_error!(cx, "WeakRef: invalid target"));
     }
     let (weak_ref, pair) = (WEAK_REF_CLASS.construct(cx, args)?, weak_pairs(cx, &[args.get(0)]));
     weak_ref.set_field(cx, CONTENTS, pair);

@@ -98,7 +98,7 @@ impl<'s> SetLike<'s> {
         let size = get(cx, object, name!(cx, "size"))?;
         let size = to_number(cx, size)?.trunc();
         if size.is_nan() {
-            return Err(type_error!(cx, "The .size property must not be NaN"));
+            return Err(type_error!(cx, "The .size property is NaN"));
         }
         if size < 0.0 {
             return Err(range_error!(cx, "The .size property must not be negative"));
