@@ -29,6 +29,7 @@ fn main() -> ExitCode {
     cases.sort_by(|left, right| left.name.cmp(&right.name));
     let gaps = names(&root.join("test-parity/known-gaps.txt"), &cases);
     let beyond_node = names(&root.join("test-parity/not-for-node.txt"), &cases);
+    let run_only = names(&root.join("test-parity/run-only.txt"), &cases);
     let node = std::env::var_os("PERRY_NODE");
 
     let mut trials = Vec::new();
@@ -37,11 +38,16 @@ fn main() -> ExitCode {
             let case = Arc::clone(&case);
             trials.push(Trial::test(format!("{}::{how}", case.name), move || check(&case)));
         };
+        let is_run_only = run_only.contains(&case.name);
         if gaps.contains(&case.name) {
-            // The quickest build is enough to show that a gap is still there.
-            let passes = |case: &Case| case.check(&["--backend", "cranelift", "--no-optimize"]).is_ok();
+            // The quickest way is enough to show that a gap is still there.
+            let attempt = move |case: &Case| {
+                if is_run_only { case.check_run() } else { case.check(&["--backend", "cranelift", "--no-optimize"]) }
+            };
             let closed = "this passes now: take it out of test-parity/known-gaps.txt";
-            add("known_gap", Box::new(move |case| if passes(case) { Err(closed.into()) } else { Ok(()) }));
+            add("known_gap", Box::new(move |case| if attempt(case).is_ok() { Err(closed.into()) } else { Ok(()) }));
+        } else if is_run_only {
+            add("run", Box::new(Case::check_run));
         } else {
             for backend in ["llvm", "cranelift"] {
                 add(backend, Box::new(move |case| case.check(&["--backend", backend, "--verify"])));
@@ -101,6 +107,10 @@ impl Case {
         let mut command = Command::new("timeout");
         command.arg(TIME_LIMIT).arg(program).current_dir(self.directory());
         command
+    }
+
+    fn check_run(&self) -> Result<(), Failed> {
+        self.compare(&run(self.command(env!("CARGO_BIN_EXE_perry")).arg("run").arg(&self.source))?)
     }
 
     fn check(&self, flags: &[&str]) -> Result<(), Failed> {

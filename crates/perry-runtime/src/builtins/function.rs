@@ -171,7 +171,9 @@ pub fn source_text(function: Handle) -> String {
     // SAFETY: a record's tables are static.
     let (source, name) = unsafe { (record.source.as_slice(), record.name.as_slice()) };
     if source.is_empty() {
-        format!("function {}() {{ [native code] }}", String::from_utf8_lossy(name))
+        // The name must be valid syntax, which those of `RegExp.$&` and its kind are not.
+        let is_valid = !name.iter().any(|byte| b"&+`'".contains(byte));
+        format!("function {}() {{ [native code] }}", if is_valid { String::from_utf8_lossy(name) } else { "".into() })
     } else {
         String::from_utf8_lossy(source).into_owned()
     }
