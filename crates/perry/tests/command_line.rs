@@ -159,3 +159,18 @@ fn a_built_in_that_is_left_out_names_the_flag_that_keeps_it() {
     project.build(&["app.js", "--whole-library"]);
     assert_eq!(project.run("app"), "1\n");
 }
+
+#[test]
+fn hello_world_is_small_and_needs_only_the_c_library() {
+    let project = Project::new(&[("app.ts", HELLO)]);
+    project.build(&["app.ts"]);
+    let path = project.0.path().join("app");
+    // Without link-time optimisation, the runtime is much larger.
+    let limit = if option_env!("PERRY_RUNTIME_PROFILE") == Some("quick") { 2_500_000 } else { 1_500_000 };
+    let size = fs::metadata(&path).unwrap().len();
+    assert!(size <= limit, "it has {size} bytes");
+    let dynamic = succeeded(Command::new("readelf").arg("--dynamic").arg(&path).output().unwrap());
+    let needed: Vec<_> =
+        dynamic.lines().filter(|line| line.contains("(NEEDED)") && !line.contains("[ld-linux")).collect();
+    assert!(matches!(needed[..], [only] if only.ends_with("[libc.so.6]")), "{needed:?}");
+}
