@@ -40,7 +40,12 @@ parts! {
     System ["internal/system"]
     Url ["internal/url"]
     Crypto ["internal/crypto"]
-    Json ["JSON"]
+    Json ["JSON", "%j"]
+    Proxy ["Proxy"]
+    Uri ["URI", "escape"]
+    Weak ["Weak", "FinalizationRegistry"]
+    Disposable ["DisposableStack"]
+    Table ["table"]
     Modules ["import", "export", "require"]
     Buffer ["Buffer", "buffer", "TextEncoder", "TextDecoder", "atob", "btoa", "structuredClone"]
 }

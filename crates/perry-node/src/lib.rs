@@ -79,8 +79,8 @@ static HOST: Host = Host { globals: GLOBALS, builtin_module: linked_builtin_modu
 
 /// Goes by way of a part, so that a program which loads no module links none.
 fn linked_builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {
-    let (find, name) = (parts::value(cx, Part::Modules, "builtinModule"), string::from_str(cx, name));
-    call(cx, find, Handle::UNDEFINED, &[name]).map(Peek::to_option)
+    let name = string::from_str(cx, name);
+    parts::call(cx, Part::Modules, "builtinModule", &[name]).map(Peek::to_option)
 }
 
 fn builtin_module<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Handle<'s>>> {

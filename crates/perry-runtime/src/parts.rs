@@ -49,3 +49,13 @@ pub fn value<'s>(cx: &mut Scope<'s>, part: Part, name: &str) -> Handle<'s> {
         }
     }
 }
+
+/// Calls a member, which throws if its part was left out.
+pub fn call<'s>(cx: &mut Scope<'s>, part: Part, name: &str, arguments: &[Handle]) -> JsResult<Handle<'s>> {
+    let member = value(cx, part, name);
+    function::call(cx, member, Handle::UNDEFINED, arguments)
+}
+
+pub fn is_linked(cx: &Scope, part: Part) -> bool {
+    matches!(cx.isolate().state::<Linked>().0.get().get(part as usize), Some(Some(_)))
+}

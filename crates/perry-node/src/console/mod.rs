@@ -44,7 +44,7 @@ pub static CONSOLE: Intrinsic = Intrinsic::namespace(
         Member::method("group", 0, group).enumerable(),
         Member::method("groupCollapsed", 0, group).enumerable(),
         Member::method("groupEnd", 0, end_group).enumerable(),
-        Member::method("table", 0, table::table).enumerable(),
+        Member::optional("table", Part::Table).enumerable(),
         Member::method("dirxml", 0, log).enumerable(),
     ],
 );
@@ -206,3 +206,5 @@ fn duration_text(elapsed: Duration) -> String {
         _ => format!("{}:{:02}:{:02}.{milliseconds:03} (h:mm:ss.mmm)", seconds / 3600, seconds / 60 % 60, seconds % 60),
     }
 }
+
+perry_runtime::define_part!(Table, &[Member::method("table", 0, table::table),]);

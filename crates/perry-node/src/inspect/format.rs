@@ -1,7 +1,8 @@
 //! `util.format`: a first string with `%` in it, and then any values.
 
 use super::{Options, inspect, text};
-use perry_runtime::builtins::{GLOBAL, json, number, proxy};
+use perry_runtime::builtins::{GLOBAL, number, proxy};
+use perry_runtime::parts;
 use perry_runtime::prelude::*;
 
 /// Appends the text to `out`.
@@ -45,9 +46,7 @@ fn directive(cx: &mut Scope, out: &mut StringBuilder, letter: u8, value: Handle,
         b'c' => return Ok(()),
         b'o' => inspect(cx, value, Options { show_hidden: true, show_proxy: true, depth: 4.0, ..options })?,
         b'O' => inspect(cx, value, options)?,
-        b'j' => match json::stringify(cx, value, Handle::UNDEFINED, Handle::UNDEFINED)
-            .map_err(|thrown| cx.catch(thrown))
-        {
+        b'j' => match parts::call(cx, Part::Json, "JSON.stringify", &[value]).map_err(|thrown| cx.catch(thrown)) {
             Ok(text) => describe(cx, text),
             Err(error) if describe(cx, error).starts_with("TypeError: Converting circular") => "[Circular]".to_owned(),
             Err(error) => return Err(cx.throw(error)),

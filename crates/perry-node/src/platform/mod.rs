@@ -5,7 +5,7 @@ mod crypto;
 mod system;
 mod url;
 
-use perry_runtime::modules;
+use perry_runtime::parts;
 use perry_runtime::prelude::*;
 
 fn text(cx: &mut Scope, value: Handle) -> JsResult<String> {
@@ -54,7 +54,10 @@ pub(crate) use lazy_global;
 
 pub fn load_global<'s>(cx: &mut Scope<'s>, name: &str, module: &str, export: &str) -> JsResult<Handle<'s>> {
     // The compiler includes the module if the program's source has the global's name.
-    let Some(exports) = modules::builtin_exports(cx, module)? else { return Ok(Handle::UNDEFINED) };
+    let module = string::from_str(cx, module);
+    let exports =
+        parts::is_linked(cx, Part::Modules).then(|| parts::call(cx, Part::Modules, "getBuiltinModule", &[module]));
+    let Some(exports) = exports.transpose()?.and_then(Peek::to_option) else { return Ok(Handle::UNDEFINED) };
     let key = Key::from_utf8(cx, export);
     let value = get(cx, exports, key)?;
     replace_global(cx, name, value)

@@ -46,15 +46,15 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::intrinsic("Promise", &promise::PROMISE),
     Member::intrinsic("Map", &collection::MAP),
     Member::intrinsic("Set", &collection::SET),
-    Member::intrinsic("WeakMap", &collection::WEAK_MAP),
-    Member::intrinsic("WeakSet", &collection::WEAK_SET),
-    Member::intrinsic("Proxy", &proxy::PROXY),
+    Member::optional("WeakMap", Part::Weak),
+    Member::optional("WeakSet", Part::Weak),
+    Member::optional("Proxy", Part::Proxy),
     Member::intrinsic("Reflect", &reflect::REFLECT),
     Member::intrinsic("Iterator", &iterator::ITERATOR),
-    Member::intrinsic("DisposableStack", &disposable::DISPOSABLE_STACK),
-    Member::intrinsic("AsyncDisposableStack", &disposable::ASYNC_DISPOSABLE_STACK),
-    Member::intrinsic("WeakRef", &collection::WEAK_REF),
-    Member::intrinsic("FinalizationRegistry", &collection::FINALIZATION_REGISTRY),
+    Member::optional("DisposableStack", Part::Disposable),
+    Member::optional("AsyncDisposableStack", Part::Disposable),
+    Member::optional("WeakRef", Part::Weak),
+    Member::optional("FinalizationRegistry", Part::Weak),
     Member::intrinsic("AggregateError", &error::AGGREGATE_ERROR),
     Member::intrinsic("Error", &error::ERROR),
     Member::intrinsic("EvalError", &error::EVAL_ERROR),
@@ -85,12 +85,12 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::optional("Float32Array", Part::Binary),
     Member::optional("Float64Array", Part::Binary),
     Member::optional("Float16Array", Part::Binary),
-    Member::method("decodeURI", 1, uri::decode_uri),
-    Member::method("decodeURIComponent", 1, uri::decode_uri_component),
-    Member::method("encodeURI", 1, uri::encode_uri),
-    Member::method("encodeURIComponent", 1, uri::encode_uri_component),
-    Member::method("escape", 1, uri::escape),
-    Member::method("unescape", 1, uri::unescape),
+    Member::optional("decodeURI", Part::Uri),
+    Member::optional("decodeURIComponent", Part::Uri),
+    Member::optional("encodeURI", Part::Uri),
+    Member::optional("encodeURIComponent", Part::Uri),
+    Member::optional("escape", Part::Uri),
+    Member::optional("unescape", Part::Uri),
     Member::method("isFinite", 1, number::is_finite),
     Member::method("isNaN", 1, number::is_nan),
     Member::intrinsic("eval", &crate::evaluator::EVAL),
@@ -100,4 +100,48 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
 
 crate::define_part!(Date, &[Member::intrinsic("Date", &date::DATE),]);
 
-crate::define_part!(Json, &[Member::intrinsic("JSON", &json::JSON),]);
+crate::define_part!(
+    Json,
+    &[
+        Member::intrinsic("JSON", &json::JSON),
+        // For the `%j` of a format string.
+        Member::method("JSON.stringify", 1, |cx, _, args| json::stringify(
+            cx,
+            args.get(0),
+            Handle::UNDEFINED,
+            Handle::UNDEFINED
+        )),
+    ]
+);
+
+crate::define_part!(Proxy, &[Member::intrinsic("Proxy", &proxy::PROXY),]);
+
+crate::define_part!(
+    Uri,
+    &[
+        Member::method("decodeURI", 1, uri::decode_uri),
+        Member::method("decodeURIComponent", 1, uri::decode_uri_component),
+        Member::method("encodeURI", 1, uri::encode_uri),
+        Member::method("encodeURIComponent", 1, uri::encode_uri_component),
+        Member::method("escape", 1, uri::escape),
+        Member::method("unescape", 1, uri::unescape),
+    ]
+);
+
+crate::define_part!(
+    Weak,
+    &[
+        Member::intrinsic("WeakMap", &collection::WEAK_MAP),
+        Member::intrinsic("WeakSet", &collection::WEAK_SET),
+        Member::intrinsic("WeakRef", &collection::WEAK_REF),
+        Member::intrinsic("FinalizationRegistry", &collection::FINALIZATION_REGISTRY),
+    ]
+);
+
+crate::define_part!(
+    Disposable,
+    &[
+        Member::intrinsic("DisposableStack", &disposable::DISPOSABLE_STACK),
+        Member::intrinsic("AsyncDisposableStack", &disposable::ASYNC_DISPOSABLE_STACK),
+    ]
+);
