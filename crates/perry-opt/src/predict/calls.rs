@@ -76,7 +76,7 @@ impl Solver<'_> {
     }
 
     pub fn call(&mut self, callee: &Guess, invocation: &Invocation) -> Guess {
-        let mut result = Guess::default();
+        let (mut result, callee) = (Guess::default(), self.affordable(callee.clone()));
         for &object in &callee.objects {
             result.join(&match self.object(object) {
                 Object::Closure(function, _) => self.enter(function, object, invocation),

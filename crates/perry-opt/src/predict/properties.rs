@@ -11,6 +11,11 @@ use smallvec::SmallVec;
 
 const MAX_CHAIN: u32 = 12;
 
+/// A fork in a chain counts as several links, so that a walk stays short even where guessed prototypes form cycles.
+fn deeper(depth: u32, prototypes: &Guess) -> u32 {
+    depth + 1 + 3 * prototypes.objects.len().next_power_of_two().ilog2()
+}
+
 impl Solver<'_> {
     pub fn constant_name(&self, value: Value) -> Option<Name> {
         self.body().as_constant(value)?.as_key().map(Name::Key)
@@ -142,15 +147,17 @@ impl Solver<'_> {
             result.join(&self.read(self.lost, Slot::Value(name)));
         }
         let described = self.object(object);
-        if let (Object::Closure(function, _), true) = (&described, Some(name) == self.name("prototype")) {
-            return self.prototype_property(object, *function);
+        if let Object::Closure(function, _) = described
+            && Some(name) == self.name("prototype")
+        {
+            return self.prototype_property(object, function);
         }
-        if is_own && (depth > 0 || self.is_born_with(object, name)) || depth == MAX_CHAIN {
+        if is_own && (depth > 0 || self.is_born_with(object, name)) || depth >= MAX_CHAIN {
             return result;
         }
         let prototypes = self.read(object, Slot::Prototype);
         for &prototype in &prototypes.objects {
-            result.join(&self.look_up(prototype, name, receiver, depth + 1));
+            result.join(&self.look_up(prototype, name, receiver, deeper(depth, &prototypes)));
         }
         if prototypes.objects.is_empty() || matches!(described, Object::Closure(..)) {
             let mut inherited = self.builtin_property(&described, name);
@@ -227,7 +234,7 @@ impl Solver<'_> {
     }
 
     pub fn own_values(&mut self, object: ObjectId) -> Guess {
-        let slots = self.outline(object).into_iter();
+        let Some(slots) = self.affordable_outline(object).map(Vec::into_iter) else { return Guess::unknown() };
         let slots =
             slots.filter(|slot| matches!(slot, Slot::Value(Name::Key(Key::String(_))) | Slot::AnyKey | Slot::Element));
         slots.fold(Guess::default(), |all, slot| all.or(&self.read(object, slot)))
@@ -286,7 +293,8 @@ impl Solver<'_> {
     fn setters(&mut self, object: ObjectId, name: Name, depth: u32) -> Guess {
         self.try_read(object, Slot::Setter(name)).unwrap_or_else(|| {
             let prototypes = if depth < MAX_CHAIN { self.read(object, Slot::Prototype) } else { Guess::default() };
-            prototypes.objects.iter().fold(Guess::default(), |all, &next| all.or(&self.setters(next, name, depth + 1)))
+            let depth = deeper(depth, &prototypes);
+            prototypes.objects.iter().fold(Guess::default(), |all, &next| all.or(&self.setters(next, name, depth)))
         })
     }
 
@@ -329,7 +337,11 @@ impl Solver<'_> {
 
     pub fn copy_properties(&mut self, target: &Guess, source: &Guess) {
         for &object in &source.objects {
-            for slot in self.outline(object) {
+            let Some(slots) = self.affordable_outline(object) else {
+                self.define(target, Slot::AnyKey, &Guess::unknown());
+                continue;
+            };
+            for slot in slots {
                 let value = self.read(object, slot);
                 match slot {
                     Slot::Value(Name::Key(Key::Private(_))) => {}

@@ -6,12 +6,25 @@ use crate::facts::Facts;
 use cranelift_entity::SecondaryMap;
 use perry_mir::{Constant, FunctionId, Key, Program, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
 
-/// How many times the average instruction may run.
-const STEPS_PER_INSTRUCTION: usize = 40;
+/// How much work the average instruction may cause. The unit is one run, or one visit to a cell or a value.
+const WORK_PER_INSTRUCTION: usize = 40;
+/// An instruction that has caused this much runs only when cheaper ones have settled, and so sees more growth at once.
+const COSTLY: usize = 150;
+/// One that has caused this much stops following crowds of objects. The bar halves with each step of all work done.
+const EXHAUSTED: usize = 4_096;
+const WORK_STEP: usize = 250_000;
+const CROWD: usize = 4;
 /// Private contexts may hold this many instructions, and a third as many again as the program has.
 const PRIVATE_INSTRUCTIONS: usize = 100_000;
+
+#[derive(Default)]
+struct Account {
+    is_queued: bool,
+    work: usize,
+}
 
 pub struct Solver<'a> {
     pub program: &'a Program,
@@ -32,8 +45,11 @@ pub struct Solver<'a> {
     waiting: Vec<Site>,
     has_waited: FxHashMap<Site, bool>,
     queue: VecDeque<Site>,
-    queued: FxHashSet<Site>,
-    steps_left: usize,
+    costly_queue: BinaryHeap<Reverse<(usize, Site)>>,
+    accounts: FxHashMap<Site, Account>,
+    is_exhausted: bool,
+    work: usize,
+    work_limit: usize,
 }
 
 impl<'a> Solver<'a> {
@@ -56,8 +72,11 @@ impl<'a> Solver<'a> {
             waiting: Vec::new(),
             has_waited: FxHashMap::default(),
             queue: VecDeque::new(),
-            queued: FxHashSet::default(),
-            steps_left: (size + PRIVATE_INSTRUCTIONS) * STEPS_PER_INSTRUCTION,
+            costly_queue: BinaryHeap::new(),
+            accounts: FxHashMap::default(),
+            is_exhausted: false,
+            work: 0,
+            work_limit: (size + PRIVATE_INSTRUCTIONS) * WORK_PER_INSTRUCTION,
         }
     }
 
@@ -87,16 +106,17 @@ impl<'a> Solver<'a> {
                 self.expose(object);
                 continue;
             }
-            let Some(site) = self.queue.pop_front() else { return };
-            self.queued.remove(&site);
-            self.site = site;
+            let Some(site) = self.queue.pop_front().or_else(|| Some(self.costly_queue.pop()?.0.1)) else { return };
+            let (account, before) = (self.accounts.entry(site).or_default(), self.work);
+            account.is_queued = false;
+            (self.site, self.is_exhausted) = (site, account.work >= EXHAUSTED >> (before / WORK_STEP).min(13));
             let block = self.facts.functions[self.function()].block_of[site.1];
             if block.is_some_and(|block| self.found.contexts[site.0].reaches(block)) {
                 let result = self.transfer(site.1);
                 self.grow_value(site, &result);
             }
-            self.steps_left -= 1;
-            self.found.unfinished = self.steps_left == 0;
+            self.accounts.entry(site).or_default().work += self.work - before;
+            self.found.unfinished = self.work > self.work_limit;
         }
     }
 
@@ -164,9 +184,22 @@ impl<'a> Solver<'a> {
     }
 
     pub fn enqueue(&mut self, site: Site) {
-        if self.queued.insert(site) {
-            self.queue.push_back(site);
+        let account = self.accounts.entry(site).or_default();
+        match std::mem::replace(&mut account.is_queued, true) {
+            true => {}
+            false if account.work > COSTLY => self.costly_queue.push(Reverse((account.work, site))),
+            false => self.queue.push_back(site),
         }
+    }
+
+    /// As much of a guess as the running instruction can still afford to follow.
+    pub fn affordable(&mut self, guess: Guess) -> Guess {
+        let is_hopeless = guess.is_weak() && guess.objects.len() > 4 * CROWD;
+        if !is_hopeless && (!self.is_exhausted || guess.objects.len() <= CROWD) {
+            return guess;
+        }
+        self.escape_quietly(&guess);
+        Guess::of(guess.kinds | super::kind::UNKNOWN)
     }
 
     /// The guess for a value of the running context.
@@ -174,11 +207,12 @@ impl<'a> Solver<'a> {
         match self.program.functions[self.function()].body.as_constant(value) {
             Some(Constant::Builtin(builtin)) => self.builtin_value(&super::builtins::path_of(builtin)),
             Some(constant) => Guess::constant(constant),
-            None => self.found.contexts[self.site.0].values[value].clone(),
+            None => self.affordable(self.found.contexts[self.site.0].values[value].clone()),
         }
     }
 
     pub fn grow_value(&mut self, (context, value): Site, addition: &Guess) {
+        self.work += 1;
         let Context { function, values, result, .. } = &mut self.found.contexts[context];
         let is_merge = self.program.functions[*function].body.nodes[value].op == perry_mir::Op::Parameter;
         let changed = if is_merge { values[value].widen(addition) } else { values[value].join(addition) };
@@ -195,6 +229,7 @@ impl<'a> Solver<'a> {
     }
 
     fn grow_cell(&mut self, id: CellId, addition: &Guess) -> bool {
+        self.work += 1;
         let cell = &mut self.found.heap.cells[id];
         let changed = cell.guess.widen(addition) | !std::mem::replace(&mut cell.written, true);
         cell.guess.dropped_from(addition).into_iter().for_each(|object| self.escape_object(object));
@@ -215,9 +250,10 @@ impl<'a> Solver<'a> {
 
     /// What has been written to a cell, if anything. The running instruction runs again when that changes.
     pub fn read_cell(&mut self, id: CellId) -> Option<Guess> {
+        self.work += 1;
         let cell = &mut self.found.heap.cells[id];
         cell.readers.insert(self.site);
-        cell.written.then(|| cell.guess.clone())
+        cell.written.then(|| cell.guess.clone()).map(|guess| self.affordable(guess))
     }
 
     pub fn try_read(&mut self, object: ObjectId, slot: Slot) -> Option<Guess> {
@@ -250,6 +286,15 @@ impl<'a> Solver<'a> {
     pub fn outline(&mut self, object: ObjectId) -> Vec<Slot> {
         self.read(object, Slot::Outline);
         self.found.heap.traits[object].slots.clone()
+    }
+
+    /// The same, or nothing if the running instruction cannot afford to visit them all.
+    pub fn affordable_outline(&mut self, object: ObjectId) -> Option<Vec<Slot>> {
+        if self.is_exhausted && self.found.heap.traits[object].slots.len() > 4 * CROWD {
+            self.escape_object(object);
+            return None;
+        }
+        Some(self.outline(object))
     }
 
     fn change_outline(&mut self, object: ObjectId) {
