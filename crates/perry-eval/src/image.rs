@@ -2,7 +2,7 @@
 
 use perry_abi::evaluator::{Goal, Request};
 use perry_abi::program::{PROGRAM_SYMBOL, Table};
-use perry_abi::string::form;
+use perry_abi::string::{EMPTY_STRING_OFFSET, form};
 use perry_codegen::{Piecewise, STRINGS_SYMBOL, Sites};
 use perry_lir::{Data, Function, Op, Symbol};
 use perry_mir::UnitId;
@@ -51,8 +51,11 @@ pub unsafe fn place(mut pieces: Piecewise, data: &[Data], request: &Request) -> 
     // SAFETY: the caller vouches for `intern` and its context, and the units outlive the call.
     let intern =
         |(offset, units): (u32, Vec<u16>)| (offset, unsafe { (request.intern)(request.context, Table::new(&units)) });
-    let atoms =
-        if request.goal == Goal::Program { FxHashMap::default() } else { texts(&strings.bytes).map(intern).collect() };
+    let atoms = if request.goal == Goal::Program {
+        FxHashMap::default()
+    } else {
+        texts(&strings.bytes).filter(|&(offset, _)| offset == 0 || offset > EMPTY_STRING_OFFSET).map(intern).collect()
+    };
     for &code in units.keys() {
         symbols[code].name += &format!("@{program:x}");
     }
@@ -65,9 +68,14 @@ impl Placed {
         let mut lowered = self.pieces.lower(unit);
         for inst in lowered.0.blocks.values_mut().flat_map(|block| &mut block.insts) {
             if let Op::Address(symbol, offset) = inst.op {
-                let atom = self.atoms.get(&offset).filter(|_| symbol == self.strings);
-                inst.op =
-                    Op::Constant(atom.copied().unwrap_or_else(|| (self.addresses[&symbol] + offset as usize) as u64));
+                // The shortest strings are laid out alike in every program.
+                let among_shortest = if offset <= EMPTY_STRING_OFFSET { offset } else { 0 };
+                let atom = self
+                    .atoms
+                    .get(&(offset - among_shortest))
+                    .filter(|_| symbol == self.strings)
+                    .map(|base| base + u64::from(among_shortest));
+                inst.op = Op::Constant(atom.unwrap_or_else(|| (self.addresses[&symbol] + offset as usize) as u64));
             }
         }
         lowered

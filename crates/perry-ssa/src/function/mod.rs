@@ -79,8 +79,7 @@ fn describe(shared: &mut Shared, unit: usize, function: &hir::Function) -> Funct
         length: function.length().try_into().unwrap_or(u16::MAX),
         parameters: function.parameters.iter().map(|parameter| claim(parameter).unwrap_or(Type::ANY)).collect(),
         collects_from: if function.arguments.is_some() || forwards { Some(0) } else { rest },
-        runs_once: function.runs_once
-            || (function.kind == hir::FunctionKind::TopLevel && module.kind != hir::SourceKind::Eval),
+        runs_once: function.runs_once || function.parent.is_none_or(|parent| module.caller == Some(parent)),
         file: FileId::from_u32(unit as u32),
         source: if is_hidden { 0..0 } else { function.span.start..function.span.end },
     }
