@@ -89,7 +89,17 @@ impl<U: Unit> Scanner<U> {
                 let (set, end) = (&program.sets[set as usize], U::find(rest, &[unit])?);
                 end - rest[..end].iter().rev().take_while(|&&unit| set.contains(unit.into())).count()
             }
-            Strategy::First(ref first) => rest.iter().position(|&unit| first[unit.into().min(256) as usize])?,
+            Strategy::First(ref first) => {
+                let can_start = |unit: &U| first[(*unit).into().min(256) as usize];
+                // One branch for each eight units, once the very first has been ruled out.
+                let is_barren = |block: &&[U; 8]| !block.iter().fold(false, |any, unit| any | can_start(unit));
+                let barren = if can_start(rest.first()?) {
+                    0
+                } else {
+                    rest.as_chunks().0.iter().take_while(is_barren).count() * 8
+                };
+                barren + rest[barren..].iter().position(can_start)?
+            }
         };
         Some(from + distance)
     }

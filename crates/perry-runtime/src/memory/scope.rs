@@ -7,6 +7,7 @@ use crate::isolate::Isolate;
 use perry_abi::value;
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
@@ -89,8 +90,11 @@ impl Peek for Variable<'_> {
     }
 }
 
+#[repr(C)]
 pub struct Scope<'s> {
     isolate: &'s Isolate,
+    /// Keeps the compiler from copying both words with one load, which would stall behind the last store to `top`.
+    gap: MaybeUninit<u64>,
     top: Cell<*mut u64>,
 }
 
@@ -99,7 +103,7 @@ impl<'s> Scope<'s> {
     /// `top` must be the first free slot of the isolate's shadow stack, and no other scope may be used during `'s`.
     #[inline(always)]
     pub unsafe fn enter(isolate: &'s Isolate, top: *mut u64) -> Self {
-        Self { isolate, top: Cell::new(top) }
+        Self { isolate, gap: MaybeUninit::uninit(), top: Cell::new(top) }
     }
 
     #[inline(always)]
@@ -175,7 +179,10 @@ impl<'s> Scope<'s> {
     /// A scope whose handles go when it does. Open one for each turn of a loop.
     #[inline(always)]
     pub fn nested(&mut self) -> Nested<'_, 's> {
-        Nested { scope: Scope { isolate: self.isolate, top: self.top.clone() }, parent: self }
+        Nested {
+            scope: Scope { isolate: self.isolate, gap: MaybeUninit::uninit(), top: self.top.clone() },
+            parent: self,
+        }
     }
 
     pub fn throw(&self, value: impl Peek) -> Thrown {

@@ -105,10 +105,9 @@ pub(crate) fn try_concat_short<'h>(cx: &'h Scope, parts: &[Value]) -> Option<Val
 unsafe fn copy_short_part(part: Value, to: *mut u8) -> Option<usize> {
     // SAFETY: the caller's promise, and no text that is passed here is longer.
     let copy = |bytes: &[u8]| unsafe { copy_bytes(bytes, to) };
-    if let Some(int) = part.int_value() {
-        let text = NumberText::integer(int as i64);
-        copy(text.as_bytes());
-        return Some(text.as_bytes().len());
+    if let Some((word, length)) = part.int_value().and_then(|int| NumberText::short(int.into())) {
+        copy(&word);
+        return Some(length);
     }
     if let Some(number) = part.number_value() {
         let text = NumberText::new(number);

@@ -41,6 +41,22 @@ impl NumberText {
 
     #[inline(always)]
     pub fn integer(number: i64) -> Self {
+        let Some((word, length)) = Self::short(number) else { return Self::long_integer(number) };
+        let mut buffer = [0; 39];
+        buffer[..8].copy_from_slice(&word);
+        Self { buffer, length: length as u8 }
+    }
+
+    /// The text of a number of at most eight digits and no sign, at the start of a word, and its length.
+    #[inline(always)]
+    pub fn short(number: i64) -> Option<([u8; 8], usize)> {
+        let word = digit_word(Some(number as u64).filter(|&number| number < WORD_LIMIT)?);
+        let skipped = (word | 1 << 56).trailing_zeros() as usize / 8;
+        Some((((word >> (skipped * 8)) + ZEROS).to_le_bytes(), 8 - skipped))
+    }
+
+    #[inline(never)]
+    fn long_integer(number: i64) -> Self {
         let mut text = Self::signed(number < 0);
         text.push_whole(number.unsigned_abs());
         text
@@ -48,12 +64,8 @@ impl NumberText {
 
     #[inline(always)]
     fn push_whole(&mut self, number: u64) {
-        if number >= WORD_LIMIT {
-            return self.push_long(number);
-        }
-        let word = digit_word(number);
-        let skipped = (word | 1 << 56).trailing_zeros() / 8;
-        self.push_word(word >> (skipped * 8), 8 - skipped);
+        let Some((word, length)) = Self::short(number as i64) else { return self.push_long(number) };
+        self.push_word(u64::from_le_bytes(word) - ZEROS, length as u32);
     }
 
     #[inline(never)]

@@ -67,8 +67,11 @@ impl Writer {
 
     #[inline]
     pub fn number(&mut self, number: Value) {
-        match (number.int_value(), number.number_value()) {
-            (Some(int), _) => self.bytes(NumberText::integer(int.into()).as_bytes()),
+        match (number.int_value().and_then(|int| NumberText::short(int.into())), number.number_value()) {
+            (Some((word, length)), _) => {
+                self.bytes(&word);
+                self.bytes.truncate(self.len() - word.len() + length);
+            }
             (_, Some(double)) if double.is_finite() => self.bytes(NumberText::new(double).as_bytes()),
             _ => self.bytes(b"null"),
         }
