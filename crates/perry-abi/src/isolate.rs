@@ -47,7 +47,7 @@ pub const STACK_SLOTS: usize = 1 << 18;
 pub const NATIVE_BYTES_PER_SLOT: usize = 1024;
 
 /// What one access site has seen. Generated code tests the two shapes inline, and calls the runtime on a miss, which
-/// handles every other case (several shapes, overflow slots, raw slots, accessors, dictionaries) and refills the cache.
+/// handles every other case (several shapes, raw slots, accessors, dictionaries) and refills the cache.
 /// The runtime zeroes a shape as soon as what goes with it stops being true, and keeps `payload` current across
 /// collections.
 #[repr(C)]
@@ -63,6 +63,9 @@ pub struct InlineCache {
     /// `other_offset`, and the layout and shape of the header `payload`.
     pub other_shape: u32,
     pub other_offset: u32,
+    /// The same as `own_shape`, for a property that is at `overflow_offset` in the receiver's extension.
+    pub overflow_shape: u32,
+    pub overflow_offset: u32,
     /// For a global: its value, or `EMPTY`.
     pub payload: u64,
     /// The runtime's own.
@@ -74,5 +77,7 @@ impl InlineCache {
     pub const OWN_OFFSET: u32 = offset_of!(Self, own_offset) as u32;
     pub const OTHER_SHAPE: u32 = offset_of!(Self, other_shape) as u32;
     pub const OTHER_OFFSET: u32 = offset_of!(Self, other_offset) as u32;
+    pub const OVERFLOW_SHAPE: u32 = offset_of!(Self, overflow_shape) as u32;
+    pub const OVERFLOW_OFFSET: u32 = offset_of!(Self, overflow_offset) as u32;
     pub const PAYLOAD: u32 = offset_of!(Self, payload) as u32;
 }

@@ -38,7 +38,7 @@ pub(crate) fn next<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> 
 
 /// Whether `next` is the original one of the iterator's class.
 #[inline]
-fn steps(cx: &Scope, next: Handle, iterator: Handle) -> bool {
+pub(crate) fn steps(cx: &Scope, next: Handle, iterator: Handle) -> bool {
     next.has_tag(Tag::Function)
         && next.word(function::ENVIRONMENT) == std::ptr::from_ref(Class::of(cx, iterator)) as u64
 }

@@ -6,7 +6,7 @@ use super::builder::{at, indexed};
 use perry_abi::RuntimeCall as Call;
 use perry_abi::calls::coroutine::{ResumeMode, Suspension};
 use perry_abi::cell::generator::{self, State};
-use perry_abi::cell::{Header, Tag, WORD, array, function, layout, shape, vector};
+use perry_abi::cell::{Header, Tag, WORD, array, function, layout, object, shape, vector};
 use perry_abi::isolate::InlineCache;
 use perry_abi::value;
 use perry_lir::{Address, BinaryOp, Block, Condition, Memory, Region, Type, Value};
@@ -53,7 +53,7 @@ impl Lowerer<'_> {
                 self.b.word(value::UNDEFINED)
             }
             _ => {
-                self.set_named(call, operands, cache, slow);
+                self.set_named(call, operands, cache, done, slow);
                 self.b.word(value::UNDEFINED)
             }
         };
@@ -126,9 +126,20 @@ impl Lowerer<'_> {
         let own = self.b.load(Type::Tagged, indexed(receiver, 0, offset, 1), Region::ANY);
         self.b.jump(done, &[own]);
         self.b.current = not_own;
-        self.require_cached_shape(shape, cache + InlineCache::OTHER_SHAPE, slow);
+        let not_inherited = self.b.block();
+        self.require_cached_shape(shape, cache + InlineCache::OTHER_SHAPE, not_inherited);
         let inherited = self.b.load(Type::Tagged, at(self.isolate, cache + InlineCache::PAYLOAD), Region::ANY);
         self.b.jump(done, &[inherited]);
+        self.b.current = not_inherited;
+        let (extension, offset) = self.overflow_slot(receiver, shape, cache, slow);
+        let overflowed = self.b.load(Type::Tagged, indexed(extension, 0, offset, 1), Region::ANY);
+        self.b.jump(done, &[overflowed]);
+    }
+
+    fn overflow_slot(&mut self, receiver: Value, shape: Value, cache: u32, otherwise: Block) -> (Value, Value) {
+        self.require_cached_shape(shape, cache + InlineCache::OVERFLOW_SHAPE, otherwise);
+        let extension = self.b.load(Type::Tagged, at(receiver, object::EXTENSION), Region::ANY);
+        (extension, self.cached(Type::I64, cache + InlineCache::OVERFLOW_OFFSET))
     }
 
     /// Carries on for anything but an array or a string.
@@ -152,18 +163,26 @@ impl Lowerer<'_> {
         });
     }
 
-    fn set_named(&mut self, call: Call, operands: &[mir::Value], cache: u32, slow: Block) {
+    fn set_named(&mut self, call: Call, operands: &[mir::Value], cache: u32, done: Block, slow: Block) {
         let boxed = self.tagged(operands[2]);
         let receiver = self.require_cell(operands[0], slow);
         let (shape, store) = (self.shape_of(receiver), self.b.join(Type::I64));
+        let mut not_added = slow;
         if call != Call::DefineNamed {
+            not_added = self.b.block();
+            self.in_block(not_added, |this| {
+                let (extension, offset) = this.overflow_slot(receiver, shape, cache, slow);
+                this.store_with_barrier(indexed(extension, 0, offset, 1), Region::ANY, operands[2], boxed);
+                let undefined = this.b.word(value::UNDEFINED);
+                this.b.jump(done, &[undefined]);
+            });
             let not_own = self.b.block();
             self.require_cached_shape(shape, cache + InlineCache::OWN_SHAPE, not_own);
             let offset = self.cached(Type::I64, cache + InlineCache::OWN_OFFSET);
             self.b.jump(store, &[offset]);
             self.b.current = not_own;
         }
-        self.require_cached_shape(shape, cache + InlineCache::OTHER_SHAPE, slow);
+        self.require_cached_shape(shape, cache + InlineCache::OTHER_SHAPE, not_added);
         let header = self.b.load(Type::I64, at(self.isolate, cache + InlineCache::PAYLOAD), Region::ANY);
         let [layout, shape] = [16, 32].map(|bits| self.b.binary_with(BinaryOp::ShiftRightUnsigned, header, bits));
         self.set_shape(receiver, layout, shape);

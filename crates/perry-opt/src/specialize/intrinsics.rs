@@ -183,13 +183,21 @@ impl Specializer<'_> {
         Some(if matches!(call, Call::MapSet | Call::SetAdd) { collection } else { result })
     }
 
+    /// The position of a character is a whole number in practice, unless it is surely made as a fraction.
+    fn may_be_position(&self, value: Value) -> bool {
+        let guess = self.guess(value);
+        self.ty(value).may_be(Type::INT) && guess.has(kind::INT | kind::VAGUE | kind::UNKNOWN)
+    }
+
     fn string_method(&mut self, builtin: B, this: Value, arguments: &[Value]) -> Option<Outcomes> {
         let is_supported = matches!(
             (builtin, arguments.len()),
             (B::StringCharCodeAt | B::StringCharAt, 0 | 1) | (B::StringSlice | B::StringSubstring, 1 | 2)
         );
-        let is_whole =
-            |&value: &Value| self.numeric(value) == Some(Numeric::Int) && !self.guess(value).has(kind::NULLISH);
+        let is_whole = |&value: &Value| match builtin {
+            B::StringCharCodeAt | B::StringCharAt => self.may_be_position(value),
+            _ => self.numeric(value) == Some(Numeric::Int) && !self.guess(value).has(kind::NULLISH),
+        };
         if !is_supported || !arguments.iter().all(is_whole) {
             return None;
         }

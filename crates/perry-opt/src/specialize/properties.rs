@@ -47,7 +47,7 @@ struct Arm {
 struct Switch {
     arms: Vec<Arm>,
     needs_fallback: bool,
-    /// Some predicted receiver has the property, but no arm.
+    /// Some predicted receiver has no arm, or may well fail its test.
     expects_fallback: bool,
 }
 
@@ -179,6 +179,13 @@ impl<'a> Specializer<'a> {
         }
     }
 
+    /// Often only a few of a constructor's instances lose their layout, or none does and the prediction is loose.
+    fn field_if_regular(&self, id: ObjectId, key: Key) -> Option<(Test, Field)> {
+        let is_instance = matches!(self.object(id), Object::Instance(_));
+        let plan = self.world.layouts.of_object(self.world.program, self.object(id)).filter(|_| is_instance)?;
+        Some(self.world.layouts.field(plan, plan.position(key)?))
+    }
+
     fn resolve_builtin(&self, id: ObjectId, name: &str) -> Resolution {
         let exactly = |word: u32| Test::Shape(word, word);
         let method = |word: u32, prototype: Builtin| match prototype.member(name).filter(|_| self.is_pristine(id)) {
@@ -225,6 +232,7 @@ impl<'a> Specializer<'a> {
         let mut switch = Switch {
             needs_fallback: guess.is_weak()
                 || guess.has(!(kind::NULLISH | kind::STRING)) && !self.is_surely_for_objects(name),
+            expects_fallback: guess.is_weak(),
             ..Switch::default()
         };
         let mut lacking = Vec::new();
@@ -235,13 +243,20 @@ impl<'a> Specializer<'a> {
             {
                 Resolution::Arm(test, access) => {
                     let by_shape = matches!(access, Access::Inherited(_));
-                    switch.needs_fallback |= by_shape && !plan.is_some_and(|plan| self.keeps_shape(id, plan));
+                    if by_shape && !plan.is_some_and(|plan| self.keeps_shape(id, plan)) {
+                        (switch.needs_fallback, switch.expects_fallback) = (true, true);
+                    }
                     switch.add(test, access, Guess::object(id));
                 }
                 Resolution::Lacks(test) => {
                     lacking.push((id, test.filter(|_| plan.is_some_and(|plan| self.keeps_shape(id, plan)))))
                 }
-                Resolution::Unknown => (switch.needs_fallback, switch.expects_fallback) = (true, true),
+                Resolution::Unknown => {
+                    (switch.needs_fallback, switch.expects_fallback) = (true, true);
+                    if let Some((test, field)) = self.field_if_regular(id, key) {
+                        switch.add(test, Access::Field(field), Guess::object(id));
+                    }
+                }
             }
         }
         if guess.has(kind::STRING) {
@@ -258,7 +273,7 @@ impl<'a> Specializer<'a> {
             for (id, test) in lacking {
                 match test.filter(|_| has_room) {
                     Some(test) => switch.add(test, Access::Absent, Guess::object(id)),
-                    None => switch.needs_fallback = true,
+                    None => (switch.needs_fallback, switch.expects_fallback) = (true, true),
                 }
             }
         }

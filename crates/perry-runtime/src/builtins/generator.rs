@@ -128,7 +128,8 @@ pub(crate) fn method_name(mode: ResumeMode) -> &'static str {
     ["next", "throw", "return"][mode as usize]
 }
 
-fn method<'s>(cx: &mut Scope<'s>, this: Handle, mode: ResumeMode, sent: Handle<'s>) -> JsResult<Handle<'s>> {
+#[inline]
+pub(crate) fn method<'s>(cx: &mut Scope<'s>, this: Handle, mode: ResumeMode, sent: Handle<'s>) -> JsResult<Handle<'s>> {
     if !this.has_tag(Tag::Generator) {
         return Err(type_error!(
             cx,

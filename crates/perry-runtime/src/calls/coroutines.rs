@@ -2,6 +2,7 @@
 
 use crate::builtins::{async_generator, generator};
 use crate::prelude::*;
+use perry_abi::calls::coroutine::ResumeMode;
 
 pub fn new_generator<'s>(cx: &mut Scope<'s>, function: Handle, body: Handle) -> Handle<'s> {
     generator::new(cx, &generator::GENERATOR, function, body)
@@ -22,6 +23,10 @@ pub fn delegate<'s>(
     mode: Handle,
     sent: Handle,
 ) -> JsResult<Handle<'s>> {
-    Ok(async_generator::delegate(cx, iterator, next, async_generator::resume_mode(mode), sent)?
-        .unwrap_or(Handle::EMPTY))
+    let mode = async_generator::resume_mode(mode);
+    if mode == ResumeMode::Next && iterator.has_tag(Tag::Generator) && iterator::steps(cx, next, iterator) {
+        let sent = cx.root(sent.to_option().unwrap_or(Handle::UNDEFINED));
+        return generator::method(cx, iterator, mode, sent);
+    }
+    Ok(async_generator::delegate(cx, iterator, next, mode, sent)?.unwrap_or(Handle::EMPTY))
 }

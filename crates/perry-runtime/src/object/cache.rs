@@ -1,6 +1,6 @@
 //! Cached access to named properties.
 //!
-//! Generated code tests two shapes at each site. Behind that is one table for loads and one for stores, indexed by shape
+//! Generated code tests three shapes at each site. Behind that is one table for loads and one for stores, indexed by shape
 //! and key, which serve polymorphic sites, computed keys and the runtime's own accesses alike.
 //!
 //! An entry that rests on a prototype chain is listed under its key, and is cleared when any watched object's property
@@ -207,8 +207,8 @@ impl Caches {
             )
         };
         // Reading first leaves the pages of unused sites uncommitted.
-        for site in sites.iter_mut().filter(|site| site.own_shape != 0 || site.other_shape != 0) {
-            (site.own_shape, site.other_shape) = (0, 0);
+        for site in sites.iter_mut().filter(|site| site.own_shape | site.other_shape | site.overflow_shape != 0) {
+            (site.own_shape, site.other_shape, site.overflow_shape) = (0, 0, 0);
         }
     }
 }
@@ -223,6 +223,8 @@ pub struct Site {
     pub own_offset: Cell<u32>,
     pub other_shape: Cell<u32>,
     pub other_offset: Cell<u32>,
+    overflow_shape: Cell<u32>,
+    overflow_offset: Cell<u32>,
     payload: Cell<u64>,
     /// For the call's own use. No collection reads or clears it.
     pub private: Cell<u64>,
@@ -235,6 +237,12 @@ impl Site {
     fn set_own(&self, shape: u32, word: usize) {
         self.own_shape.set(shape);
         self.own_offset.set(word as u32 * 8);
+    }
+
+    #[inline(always)]
+    fn set_overflow(&self, shape: u32, word: usize) {
+        self.overflow_shape.set(shape);
+        self.overflow_offset.set(word as u32 * 8);
     }
 
     /// Holds a value for a shape until a watched property with this key changes. A site always has the same key.
@@ -275,10 +283,17 @@ pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Optio
     }
     match entry.handler.get() {
         Handler::Inherited | Handler::Absent if site.is_some_and(|site| site.other_shape.get() == 0) => None,
-        Handler::Inherited | Handler::Absent => Some(entry.payload(cx)),
+        Handler::Inherited | Handler::Absent => {
+            // Otherwise a site would keep for ever the shape that its receiver had while it was being built.
+            site.filter(|site| site.payload.get() == entry.payload.get()).inspect(|site| site.other_shape.set(word));
+            Some(entry.payload(cx))
+        }
         Handler::Integer => Some(Place::Inline(entry.word(), SlotKind::Integer).read(cell)),
         Handler::Double => Some(Place::Inline(entry.word(), SlotKind::Double).read(cell)),
-        Handler::Overflow => Some(Place::Overflow(entry.word()).read(cell)),
+        Handler::Overflow => {
+            site.inspect(|site| site.set_overflow(word, entry.word()));
+            Some(Place::Overflow(entry.word()).read(cell))
+        }
         Handler::ArrayLength => Some(Value::unsigned(array::length(cell))),
         Handler::StringLength => Some(Value::int(string::length(cell) as i32)),
         Handler::FunctionLength if !is_bound(cell) => Some(Value::int(function::record(cell).length as i32)),
@@ -525,7 +540,10 @@ pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: S
         Handler::Int32 => return Place::Inline(entry.word(), SlotKind::Int32).try_write(cx, cell, value),
         Handler::Integer => return Place::Inline(entry.word(), SlotKind::Integer).try_write(cx, cell, value),
         Handler::Double => return Place::Inline(entry.word(), SlotKind::Double).try_write(cx, cell, value),
-        Handler::Overflow => return Place::Overflow(entry.word()).try_write(cx, cell, value),
+        Handler::Overflow => {
+            site.inspect(|site| site.set_overflow(word, entry.word()));
+            return Place::Overflow(entry.word()).try_write(cx, cell, value);
+        }
         Handler::Volatile => return !value.is_callable() && try_store_in_dictionary(cx, cell, key, value, kind),
         Handler::AddInline
             if entry.accepted.get() == ALL_VALUES && site.is_some_and(|site| site.other_shape.get() == 0) =>
