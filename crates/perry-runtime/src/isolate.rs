@@ -43,6 +43,8 @@ pub struct Isolate {
     shadow_stack_limit: usize,
     pub(crate) shapes: Shapes,
     pub(crate) caches: Caches,
+    /// The shape of a fresh result of `exec`, which iterates as a plain array does. Zero until there has been one.
+    pub(crate) match_shape: Cell<u32>,
     pub(crate) jobs: Jobs,
     pub(crate) next_identity: Cell<u32>,
     pub(crate) random: Cell<[u64; 2]>,
@@ -87,6 +89,7 @@ impl Isolate {
                 shadow_stack_limit: base + abi::STACK_SLOTS * 8,
                 shapes: Shapes::new(program),
                 caches: Caches::new(),
+                match_shape: Cell::new(0),
                 jobs: Jobs::default(),
                 next_identity: Cell::new(0),
                 random: Cell::new([0; 2]),

@@ -52,8 +52,10 @@ fn step_builtin<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Han
 fn is_own_iterator(cx: &Scope, iterable: Handle) -> bool {
     let typed_shapes = shape::typed_array(ElementType::Int8)..=shape::typed_array(ElementType::BigUint64);
     let is_typed = |word| typed_shapes.contains(&word) && cx.isolate().is_intact(Fuse::TypedArrays);
+    let is_array =
+        |word| word == shape::ARRAY || word == cx.isolate().match_shape.get() && iterable.has_tag(Tag::Array);
     iterable.is_cell()
-        && (iterable.header().shape == shape::ARRAY || is_typed(iterable.header().shape))
+        && (is_array(iterable.header().shape) || is_typed(iterable.header().shape))
         && cx.isolate().is_intact(Fuse::ArrayIteration)
 }
 

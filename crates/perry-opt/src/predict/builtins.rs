@@ -436,14 +436,19 @@ impl Solver<'_> {
         }
     }
 
+    fn match_array(&mut self) -> Guess {
+        let array = self.array_of(&Guess::of(kind::STRING | kind::UNDEFINED));
+        self.found.heap.traits[array.objects[0]].is_match = true;
+        array
+    }
+
     fn text_function(&mut self, name: &str, arguments: &Arguments) -> Option<Guess> {
         let string = Guess::of(kind::STRING);
         Some(match name {
             "split" => self.array_of(&string),
-            "match" | "exec" => self.array_of(&string.with(kind::UNDEFINED)).with(kind::NULL),
+            "match" | "exec" => self.match_array().with(kind::NULL),
             "matchAll" => {
-                let (matches, iterator) =
-                    (self.array_of(&string.with(kind::UNDEFINED)), self.intern(Object::Iterator(self.site)));
+                let (matches, iterator) = (self.match_array(), self.intern(Object::Iterator(self.site)));
                 self.write(iterator, Slot::Element, &matches);
                 Guess::object(iterator)
             }

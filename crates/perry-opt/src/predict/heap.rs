@@ -100,6 +100,8 @@ pub struct Traits {
     pub escaped: bool,
     /// An array whose stores by index are not expected to lengthen it.
     pub presized: bool,
+    /// A result of `exec`: an array with properties of its own, and so with another shape.
+    pub is_match: bool,
 }
 
 #[derive(Default)]

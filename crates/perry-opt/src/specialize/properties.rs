@@ -101,6 +101,7 @@ impl<'a> Specializer<'a> {
     pub(super) fn is_pristine(&self, id: ObjectId) -> bool {
         let traits = &self.world.predictions.heap.traits[id];
         !traits.irregular
+            && !traits.is_match
             && !traits.slots.iter().any(|slot| matches!(slot, Slot::Value(_) | Slot::AnyKey | Slot::Prototype))
     }
 

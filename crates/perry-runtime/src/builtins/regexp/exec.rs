@@ -130,6 +130,7 @@ impl<'s> Search<'s> {
             for key in [name!(cx, "index"), name!(cx, "input"), name!(cx, "groups")] {
                 object::add(cx, model, key, Handle::UNDEFINED, Attributes::DEFAULT);
             }
+            cx.isolate().match_shape.set(model.header().shape);
             Persistent::new(cx, model)
         });
         let count = self.pattern.regex(cx).group_count();
