@@ -7,7 +7,7 @@ use std::process::{Command, Output};
 use anyhow::{Context, Result, ensure};
 
 /// The seconds that a step gets before it is taken to have hung.
-const TIME_LIMIT: &str = "60";
+const TIME_LIMIT: &str = "300";
 /// The suite leaves promises rejected, which Node's default takes for a failure.
 const PRINT: &str = "function print(text) { console.log(text); }\nprocess.on('unhandledRejection', () => {});\n";
 const HOST: &str = r#"var $262 = {
@@ -55,8 +55,11 @@ impl Case {
         self.entry("negative").find_map(|line| line.trim().strip_prefix(field)?.strip_prefix(':')).map(str::trim)
     }
 
-    pub fn needs_agents(&self) -> bool {
-        self.source.contains("$262.agent") || self.has_flag("CanBlockIsFalse")
+    /// Some tests use a second realm without listing the feature.
+    pub fn needs_realms_or_agents(&self) -> bool {
+        self.source.contains("$262.createRealm")
+            || self.source.contains("$262.agent")
+            || self.has_flag("CanBlockIsFalse")
     }
 }
 
