@@ -5,6 +5,7 @@
 //! code, so a prediction never decides an answer. It knows nothing of syntax or machines.
 
 mod cells;
+mod effort;
 mod facts;
 mod generic;
 mod heat;
@@ -14,6 +15,7 @@ mod plan;
 mod predict;
 mod specialize;
 
+use effort::Efforts;
 use facts::Facts;
 use heat::HeatMap;
 use layouts::Layouts;
@@ -46,6 +48,7 @@ struct World<'a> {
     facts: Facts,
     predictions: Predictions,
     heat: HeatMap,
+    efforts: Efforts,
     layouts: Layouts,
     options: Options,
 }
@@ -63,8 +66,9 @@ pub fn optimize(mut program: Program, options: &Options) -> Result<Image, String
     let mut predictions = if options.specialize { predict::predict(&program, &facts) } else { Predictions::default() };
     options.mislead.into_iter().for_each(|seed| predictions.mislead(seed));
     let heat = HeatMap::estimate(&program, &facts, &predictions);
+    let efforts = Efforts::share(&program, &facts, &predictions, &heat);
     let layouts = if options.guest { Layouts::default() } else { Layouts::plan(&program, &facts, &predictions) };
-    let world = World { program: &program, facts, predictions, heat, layouts, options: *options };
+    let world = World { program: &program, facts, predictions, heat, efforts, layouts, options: *options };
     let units = plan::build_units(&world)?;
     let layouts = world.layouts;
     Ok(units.into_image(program, layouts))

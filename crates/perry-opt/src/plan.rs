@@ -3,6 +3,7 @@
 //! A function is specialised when something that runs calls it out of line. One that is only ever inlined keeps a plain
 //! generic entry, for the rare exit that calls it.
 
+use crate::effort::Effort;
 use crate::layouts::Layouts;
 use crate::specialize::{self, Assumption, Entry, Specialized};
 use crate::{World, generic, passes};
@@ -20,8 +21,6 @@ use std::collections::{BTreeMap, BTreeSet};
 const HOT_BUDGET: usize = 16_000;
 /// That back end is superlinear, so a unit larger than this goes to the quick one.
 const MAX_HOT_UNIT: usize = 6_000;
-/// A function larger than this is not specialised at all.
-const MAX_SPECIALIZED_SIZE: u32 = 12_000;
 
 /// How a specialised body names a unit before all units are known.
 pub fn provisional_unit(function: FunctionId, entry: Entry) -> UnitId {
@@ -30,11 +29,7 @@ pub fn provisional_unit(function: FunctionId, entry: Entry) -> UnitId {
 
 impl World<'_> {
     pub fn is_specializable(&self, function: FunctionId) -> bool {
-        let repeats = self.heat.peak(&self.facts, function) > 0
-            || self.heat.callees[function].iter().any(|(callee, _)| self.program.is_library(*callee));
-        repeats
-            && !self.predictions.contexts_of[function].is_empty()
-            && self.facts.functions[function].size <= MAX_SPECIALIZED_SIZE
+        self.efforts.of[function] == Effort::Specialized
     }
 
     fn verified(&self, function: FunctionId, stage: &str, body: &Body) -> Result<(), String> {
@@ -95,7 +90,8 @@ pub fn build_units(world: &World) -> Result<Units, String> {
     let plain = plain.into_par_iter().map(|function| {
         let body = generic::finish(world, world.program.functions[function].body.clone());
         // With no prediction that it runs, or only inlined elsewhere, it is likely never to be called.
-        let heat = if world.options.specialize { Heat::Cold } else { Heat::Warm };
+        let is_warm = !world.options.specialize || world.efforts.of[function] == Effort::FastPaths;
+        let heat = if is_warm { Heat::Warm } else { Heat::Cold };
         Unit { function, convention: Convention::Generic, heat, body }
     });
     for unit in plain.collect::<Vec<_>>() {

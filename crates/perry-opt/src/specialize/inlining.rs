@@ -10,6 +10,7 @@ const SMALL: u32 = 45;
 const MEDIUM: u32 = 150;
 /// Past this many nodes, a body takes in only tiny callees.
 const BODY_BUDGET: usize = 3000;
+const BODY_BUDGET_IF_LARGE: usize = 500;
 const MAX_DEPTH: usize = 12;
 /// A recursive function is inlined into itself while its copies add up to no more than this.
 const RECURSION_BUDGET: usize = 400;
@@ -23,8 +24,9 @@ impl Specializer<'_> {
         }
         let (built, copies) =
             (self.body.nodes.len(), self.frames.iter().filter(|frame| frame.function == function).count());
+        let budget = if self.world.efforts.is_large { BODY_BUDGET_IF_LARGE } else { BODY_BUDGET };
         if program.is_library(function) {
-            return built < BODY_BUDGET * 2 && copies < MAX_SELF_COPIES;
+            return built < budget * 2 && copies < MAX_SELF_COPIES;
         }
         if !self.is_speculating() {
             return false;
@@ -40,8 +42,8 @@ impl Specializer<'_> {
         let constructs = self.body.as_constant(operands[2]).is_none()
             || program.functions[function].info.kind == FunctionKind::BaseClass;
         let limit = match () {
-            _ if built >= BODY_BUDGET * 2 => 0,
-            _ if built >= BODY_BUDGET => TINY,
+            _ if built >= budget * 2 => 0,
+            _ if built >= budget => TINY,
             _ if constructs || operands.iter().any(is_fresh_closure) => MEDIUM,
             // A loop gains little from its caller, and a recursive function is better unrolled into itself.
             _ if !facts.loops.all.is_empty() || self.world.heat.is_recursive(function) => TINY * 2,
