@@ -110,7 +110,7 @@ fn the_sign_of_zero_is_checked_only_where_it_can_be_seen() {
     let declare =
         |result: &str| format!("function f(n: number) {{ /**/ const a = n << 1, b = n >> 1; return {result}; }}");
     check(&declare("(a >> 16) * (b >> 16)"), "f(n)", &[("IntMultiply[z]", 1)]);
-    check(&declare("((a >> 16) * (b >> 16)) | 0"), "f(n)", &[("IntMultiply[z", 0), ("IntMultiply", 1)]);
+    check(&declare("((a >> 16) * (b >> 16)) | 0"), "f(n)", &[("IntMultiply[]", 1)]);
 }
 
 #[test]

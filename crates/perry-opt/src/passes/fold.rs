@@ -40,7 +40,10 @@ pub fn fold(body: &mut Body, program: Option<&Program>, node: &Node) -> Option<V
             return Some(first);
         }
         Op::ToInt32 => Constant::Int(to_int32(number(0)?).into()),
-        Op::Int(IntOp::Or, _) if number(1) == Some(0.0) && body.ty(first).is(Type::INT32) => return Some(first),
+        // While the operand still checks for -0, this is what shows that it need not.
+        Op::Int(IntOp::Or, _) if number(1) == Some(0.0) && body.ty(first).is(Type::INT32) => {
+            return (!matches!(body.nodes[first].op, Op::Int(_, checks) if checks.negative_zero)).then_some(first);
+        }
         Op::Int(IntOp::Multiply, _) if number(1) == Some(1.0) => return Some(first),
         Op::Int(op, _) => {
             Some(Constant::number(int_op(op, number(0)?, number(1)?)?)).filter(|c| matches!(c, Constant::Int(_)))?
