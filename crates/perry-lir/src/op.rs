@@ -169,6 +169,8 @@ impl Region {
     pub const ANY: Self = Self(0);
     /// The region of `Spill` and `Reload`.
     pub const SHADOW_STACK: Self = Self(1);
+    /// Even a call that writes only hidden memory may change this, so each load must really be made.
+    pub const VOLATILE: Self = Self(2);
 }
 
 #[derive(Clone, Debug)]

@@ -252,7 +252,9 @@ impl<'c> Translator<'_, '_, 'c> {
 
     fn load(&mut self, address: Address, access: Access, ty: BasicTypeEnum<'c>) -> Result<BasicValueEnum<'c>> {
         let value = self.builder.build_load(self.stored_type(access.memory, ty), self.address(address)?, "")?;
-        self.place_in_region(value.as_instruction_value().context("a load is an instruction")?, access.region)?;
+        let instruction = value.as_instruction_value().context("a load is an instruction")?;
+        instruction.set_volatile(access.region == Region::VOLATILE)?;
+        self.place_in_region(instruction, access.region)?;
         self.resize(value, access.memory, ty)
     }
 

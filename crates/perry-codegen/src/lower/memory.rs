@@ -8,8 +8,9 @@ use perry_abi::{RuntimeCall, isolate};
 use perry_lir::{Address, BinaryOp, Condition, Conversion, Memory, Op, Region, Type, UnaryOp, Value};
 use perry_mir::{self as mir, Allocation, Node, Place, Representation, Storage, VariableId};
 
-const NURSERY: Region = Region(2);
-const GC_BITS: Region = Region(3);
+const NURSERY: Region = Region(3);
+/// The write barrier clears the bit that asks for it.
+const GC_BITS: Region = Region::VOLATILE;
 const FIRST_PLACE: u32 = 4;
 
 fn held_for(storage: Storage) -> Representation {
