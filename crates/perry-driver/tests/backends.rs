@@ -93,7 +93,7 @@ fn edge(block: Block, arguments: &[Value]) -> Edge {
 }
 
 fn access(memory: Memory) -> Access {
-    Access { memory, region: Region(2) }
+    Access { memory, region: Region(3) }
 }
 
 #[test]
