@@ -11,7 +11,6 @@ pub(crate) mod bits {
     /// Two colours, which take turns to mean "marked". A cell that no marking has met has neither.
     pub const COLOURS: u8 = 4 | 8;
     pub const FIRST_COLOUR: u8 = 4;
-    pub const PINNED: u8 = 16;
     pub const LARGE: u8 = 32;
     /// During marking: some weak pair has this unmarked cell as its key.
     pub const AWAITED: u8 = 64;

@@ -7,6 +7,7 @@ use crate::memory::{HUGE_PAGE, MB, Mapping, Slot, Span};
 use crate::old::Old;
 use crate::options::Options;
 use crate::policy::{MIN_HEADROOM, STEP_INTERVAL};
+use crate::pretenure::Pretenuring;
 use crate::probe::Probes;
 use crate::quarantine::Quarantine;
 use crate::registry::{Outside, Registries, RegistryKind};
@@ -68,6 +69,8 @@ pub struct Statistics {
     /// Those of them that were already old.
     pub compacted: u64,
     pub promoted_bytes: usize,
+    /// Those that were born old, though small.
+    pub pretenured_bytes: usize,
     pub total_pause: Duration,
     pub longest_pause: Duration,
 }
@@ -97,9 +100,12 @@ pub struct Heap {
     /// How many allocations have come this way, which under zeal is all.
     pub(crate) allocations: u64,
     pub(crate) probes: Probes,
+    pub(crate) pretenuring: Pretenuring,
     pub(crate) marking: Option<Marking>,
     /// What has been allocated since the last step of a marking.
     pub(crate) unmarked_bytes: usize,
+    /// The nursery's top when its limit was last set.
+    pub(crate) last_top: usize,
     _reservation: Mapping,
 }
 
@@ -142,8 +148,10 @@ impl Heap {
             limit: None,
             allocations: 0,
             probes: Probes::default(),
+            pretenuring: Pretenuring::default(),
             marking: None,
             unmarked_bytes: 0,
+            last_top: 0,
             _reservation: reservation,
         };
         heap.head().nursery_top = heap.young.eden.start;
@@ -160,6 +168,10 @@ impl Heap {
 
     /// Lets generated code allocate by itself until the collector next has something to do, and at least `bytes`.
     pub(crate) fn set_nursery_limit(&mut self, bytes: usize) {
+        self.last_top = self.head().nursery_top;
+        if self.pretenuring.is_active() {
+            return self.lend_old_room(if bytes < large::MIN_BYTES { bytes } else { 0 });
+        }
         let (top, end) = (self.head().nursery_top, self.young.eden.end());
         self.head().nursery_limit = match self.marking {
             _ if self.options.zeal != 0 || self.options.moves_nothing => 0,
@@ -220,9 +232,13 @@ impl Heap {
     /// Room for new cells, when bumping the nursery's top has failed. `top` is the first free slot of the shadow stack.
     pub fn allocate_young(&mut self, bytes: usize, top: usize, roots: &mut dyn Roots) -> usize {
         self.make_way(bytes, !self.options.moves_nothing, top, roots);
-        if self.options.moves_nothing {
-            return self.old.allocate(bytes);
+        if self.pretenuring.is_active() && bytes >= large::MIN_BYTES {
+            self.stop_pretenuring(bytes);
         }
+        if self.options.moves_nothing { self.old.allocate(bytes) } else { self.bump(bytes) }
+    }
+
+    fn bump(&mut self, bytes: usize) -> usize {
         self.head().nursery_top += bytes;
         self.head().nursery_top - bytes
     }
@@ -237,22 +253,21 @@ impl Heap {
         top: usize,
         roots: &mut dyn Roots,
     ) -> Ref {
-        let (address, gc) =
-            if placement == Placement::Anywhere && bytes <= MAX_YOUNG_BYTES && !self.options.moves_nothing {
-                (self.allocate_young(bytes, top, roots), 0)
-            } else if bytes < large::MIN_BYTES {
-                self.make_way(bytes, false, top, roots);
-                (self.old.allocate(bytes), bits::NEEDS_BARRIER | bits::PINNED)
-            } else {
-                self.make_way(bytes, false, top, roots);
-                let fits = self.limit.is_none_or(|limit| self.old_bytes() + bytes <= limit);
-                let room = if fits { self.large.allocate(bytes, zeroed) } else { None };
-                // A cell that is larger than the headroom must not make every later allocation collect.
-                if self.old_bytes() > self.threshold {
-                    self.threshold = self.old_bytes() + MIN_HEADROOM;
-                }
-                (room.unwrap_or_else(|| self.out_of_memory(roots)), bits::NEEDS_BARRIER | bits::LARGE)
-            };
+        let may_bump = placement == Placement::Anywhere && bytes <= MAX_YOUNG_BYTES && !self.options.moves_nothing;
+        self.make_way(bytes, may_bump, top, roots);
+        let (address, gc) = if may_bump && (bytes < large::MIN_BYTES || !self.pretenuring.is_active()) {
+            (self.bump(bytes), 0)
+        } else if bytes < large::MIN_BYTES {
+            (self.old.allocate_pinned(bytes), bits::NEEDS_BARRIER)
+        } else {
+            let fits = self.limit.is_none_or(|limit| self.old_bytes() + bytes <= limit);
+            let room = if fits { self.large.allocate(bytes, zeroed) } else { None };
+            // A cell that is larger than the headroom must not make every later allocation collect.
+            if self.old_bytes() > self.threshold {
+                self.threshold = self.old_bytes() + MIN_HEADROOM;
+            }
+            (room.unwrap_or_else(|| self.out_of_memory(roots)), bits::NEEDS_BARRIER | bits::LARGE)
+        };
         if zeroed && gc & bits::LARGE == 0 {
             Span { start: address, size: bytes }.zero();
         }
@@ -319,7 +334,7 @@ impl Heap {
             // The work list may have the old address, so the marker must find the rest again, through its holder.
             rest.set_gc(head.gc() & !bits::COLOURS);
         }
-        if !self.is_young(vector.address()) && head.gc() & bits::NEEDS_BARRIER == 0 {
+        if !self.is_young(vector.address()) && head.gc() & bits::NEEDS_BARRIER == 0 && !self.is_unsealed(vector) {
             // The log has the old address. A queue trims one vector again and again, so it is usually the last entry.
             self.remembered.cells.pop_if(|last| *last == vector);
             self.remembered.cells.push(rest);
@@ -368,18 +383,29 @@ impl Heap {
 
     /// The bytes in use, the bytes committed, and the bytes that cells own outside the heap.
     pub fn usage(&mut self) -> (usize, usize, usize) {
-        let young = self.head().nursery_top - self.young.eden.start + self.young.survivors.size;
+        let top = if self.pretenuring.is_lending() { self.young.eden.start } else { self.head().nursery_top };
+        let young = top - self.young.eden.start + self.young.survivors.size;
         let committed = self.young.eden.size + self.young.survivors.size + self.old.committed() + self.large.used;
         (young + self.old.used + self.large.used, committed, self.registries.total_bytes())
     }
 
     /// Prints the line that `PERRY_GC_DIAG` asks for.
     pub fn report(&self) {
-        let Statistics { minor, major, incremental, moved, compacted, promoted_bytes, total_pause, longest_pause } =
-            self.statistics;
+        let Statistics {
+            minor,
+            major,
+            incremental,
+            moved,
+            compacted,
+            promoted_bytes,
+            pretenured_bytes,
+            total_pause,
+            longest_pause,
+        } = self.statistics;
         if self.options.diagnostics {
             eprintln!(
                 "[gc] minor={minor} major={major} moved={moved} compacted={compacted} incremental={incremental} promoted_bytes={promoted_bytes} \
+                 pretenured_bytes={pretenured_bytes} \
                  pause_total_us={} pause_max_us={}",
                 total_pause.as_micros(),
                 longest_pause.as_micros(),

@@ -6,7 +6,8 @@
 //!   that range. Static cells, pointers to outside memory and small raw integers need no description. Raw doubles do,
 //!   and only constant layouts have them.
 //! - **Old to young.** An old cell that points at a young one is logged, or has that slot's card dirty. An old cell
-//!   that is not logged has `NEEDS_BARRIER`; a large one always has it.
+//!   that is not logged has `NEEDS_BARRIER`; a large one always has it. Only a pretenured cell lacks both,
+//!   until it is sealed.
 //! - **Nothing is keyed by an address** between collections. Only pinned cells keep theirs.
 //!
 //! The collector knows tags, and nothing of built-ins. The runtime shows it the rest through [`Roots`].
@@ -20,6 +21,7 @@ mod minor;
 mod old;
 mod options;
 mod policy;
+mod pretenure;
 mod probe;
 mod quarantine;
 mod registry;

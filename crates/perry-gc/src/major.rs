@@ -1,14 +1,15 @@
 //! The major collection: marks the old generation from the roots, and sweeps.
 //!
-//! A small or fragmented heap is marked in one pause, which can move cells out of sparse blocks on the way. A large one
-//! is marked in steps between allocations, and then nothing moves. The steps ignore young cells, and each minor
+//! A small heap is marked in one pause, which can move cells out of sparse blocks on the way. A large one
+//! is marked in steps between allocations, and its sparse blocks are emptied in the last pause. The steps ignore young cells, and each minor
 //! collection hands the marker what the write barrier recorded, so a marked cell that has been stored in is scanned
 //! again. The last pause empties the young generation and visits the roots once more.
 
 use crate::cell::{Head, Layouts, Ref, bits};
 use crate::heap::{Heap, Roots};
 use crate::memory::{Slot, Span};
-use crate::old::Old;
+use crate::old::{Compaction, Old};
+use crate::remembered::Remembered;
 use perry_abi::cell::{Tag, function, shape};
 use perry_abi::value;
 use rustc_hash::FxHashMap;
@@ -61,15 +62,25 @@ pub(crate) struct Marking {
     /// For each unmarked key, the values that wait for it. This is what makes a chain of pairs take linear time.
     awaited: FxHashMap<usize, Vec<Slot>>,
     moved: u64,
+    /// Set if there are blocks to empty once a marking in steps has finished.
+    postponed: Option<Postponed>,
     /// How often the work list has run dry.
     pub rounds: u32,
 }
 
+/// The marked cells that are yet to move, and what refers to them from blocks that stay.
+#[derive(Default)]
+struct Postponed {
+    cells: Vec<Ref>,
+    holders: Vec<Ref>,
+    spans: Vec<Span>,
+}
+
 impl Marking {
     /// Takes over what the write barrier has recorded.
-    pub fn revisit(&mut self, cells: &[Ref], cards: &[Span], colour: u8) {
-        self.cells.extend(cells.iter().filter(|cell| cell.head().gc() & colour != 0));
-        self.spans.extend(cards);
+    pub fn revisit(&mut self, remembered: &mut Remembered, colour: u8) {
+        self.cells.extend(remembered.cells.iter().filter(|cell| cell.head().gc() & colour != 0));
+        self.spans.extend(remembered.strong_cards());
     }
 
     #[inline(always)]
@@ -102,9 +113,9 @@ impl Heap {
         }
     }
 
-    pub(crate) fn begin_marking(&mut self) {
+    pub(crate) fn begin_marking(&mut self, postpones_moves: bool) {
         self.colour ^= bits::COLOURS;
-        self.marking = Some(Marking::default());
+        self.marking = Some(Marking { postponed: postpones_moves.then(Postponed::default), ..Marking::default() });
     }
 
     pub(crate) fn mark_roots(&mut self, top: usize, roots: &mut dyn Roots) {
@@ -120,13 +131,19 @@ impl Heap {
     }
 
     /// The young generation must be empty.
-    pub(crate) fn finish_marking(&mut self, top: usize, roots: &mut dyn Roots) {
+    pub(crate) fn finish_marking(&mut self, top: usize, roots: &mut dyn Roots, compaction: Compaction) {
         self.mark_roots(top, roots);
+        let fixed = self.fixed_roots(top).into_iter().chain(self.variables());
         let mut marker = self.marker();
+        // The cards of weak vectors were left out, since a card is scanned as if it were strong.
+        marker.state.weak.sort_unstable();
+        marker.state.weak.dedup();
+        marker.state.cells.extend(marker.state.weak.extract_if(.., |vector| vector.head().gc() & bits::LARGE != 0));
         // Shapes have no write barrier.
         let marked = (0..).zip(&marker.state.shapes).filter_map(|(index, &marked)| marked.then_some(index));
         marker.state.new_shapes = marked.collect();
         marker.drain(usize::MAX, roots);
+        marker.move_postponed(fixed, roots);
         marker.clear_dead_pairs();
 
         let (heap, colour) = (marker.heap, self.colour);
@@ -134,7 +151,7 @@ impl Heap {
         roots.sweep(&Survivors { heap, colour, shapes: &shapes });
         roots.clear_caches();
         self.registries.sweep_old(|owner| survivor(owner, colour));
-        self.old.sweep(colour, self.quarantine.is_some());
+        self.old.sweep(colour, self.quarantine.is_some(), compaction);
         self.large.sweep(&mut large);
         self.statistics.major += 1;
         self.statistics.moved += moved;
@@ -183,6 +200,7 @@ impl Marker<'_> {
                 let piece = Span { size: span.size.min(PIECE_BYTES), ..span };
                 piece.slots().for_each(|slot| Ref(slot.get() as usize).prefetch());
                 self.scan_span(piece);
+                self.postponed_for(piece).into_iter().for_each(|postponed| postponed.spans.push(piece));
                 scanned += span.size.min(PIECE_BYTES);
             } else if let Some(index) = self.state.new_shapes.pop() {
                 if let Some(parent) = roots.trace_shape(index, &mut |words| self.visit_words(words)) {
@@ -220,6 +238,7 @@ impl Marker<'_> {
             self.state.spans.push(traced);
             return 0;
         }
+        self.postponed_for(traced).into_iter().for_each(|postponed| postponed.holders.push(cell));
         let heap = self.heap;
         for slot in traced.slots() {
             if heap.contains(slot.get()) && !self.layouts.is_raw(cell, head, slot) {
@@ -250,12 +269,13 @@ impl Marker<'_> {
         let (bytes, has_references) = cell.extent(head);
         if head.gc() & bits::LARGE != 0 {
             self.state.large.push(cell);
-        } else {
-            if self.old.is_evacuating(cell.0) && head.gc() & bits::PINNED == 0 {
-                cell = self.evacuate(cell, head, bytes);
-                slot.set(cell.address());
-            }
+        } else if !self.old.is_evacuating(cell.0) {
             self.old.mark_lines(cell.0, bytes, self.colour);
+        } else if let Some(postponed) = &mut self.state.postponed {
+            postponed.cells.push(cell);
+        } else {
+            cell = self.evacuate(cell, head, bytes);
+            slot.set(cell.address());
         }
         cell.set_gc(head.gc() & !(bits::COLOURS | bits::AWAITED) | self.colour);
         if has_references {
@@ -269,8 +289,48 @@ impl Marker<'_> {
         cell.copy_body(copy, bytes);
         copy.slot(0).set(head.0);
         cell.forward(copy);
+        self.old.mark_lines(copy.0, bytes, self.colour);
         self.state.moved += 1;
         copy
+    }
+
+    /// Where to note these slots, if they stay where they are and refer to a cell that will move.
+    #[inline(always)]
+    fn postponed_for(&mut self, span: Span) -> Option<&mut Postponed> {
+        let (postponed, old) = (self.state.postponed.as_mut()?, &*self.old);
+        let refers = span.slots().any(|slot| old.is_evacuating(slot.get() as usize));
+        (refers && !old.is_evacuating(span.start)).then_some(postponed)
+    }
+
+    /// Empties the sparse blocks, and updates every reference to what was in them. All that lives must be marked.
+    fn move_postponed(&mut self, fixed_roots: impl Iterator<Item = Span>, roots: &mut dyn Roots) {
+        let Some(Postponed { cells, mut holders, spans }) = self.state.postponed.take() else { return };
+        for cell in cells {
+            // Trimming a vector leaves a filler, which has no colour, at its old address.
+            let head = cell.head();
+            if head.forwarded().is_none() && head.gc() & self.colour != 0 {
+                holders.push(self.evacuate(cell, head, cell.bytes()));
+            }
+        }
+        self.state.weak.iter_mut().for_each(|vector| *vector = vector.head().forwarded().unwrap_or(*vector));
+        let update = |slot: Slot| {
+            if self.old.is_evacuating(slot.get() as usize)
+                && slot.get().is_multiple_of(8)
+                && let Some(copy) = Ref(slot.get() as usize).head().forwarded()
+            {
+                slot.set(copy.address());
+            }
+        };
+        for &cell in holders.iter().chain(&self.state.weak) {
+            let head = cell.head();
+            cell.traced(head).slots().filter(|&slot| !self.layouts.is_raw(cell, head, slot)).for_each(update);
+        }
+        fixed_roots.chain(spans).flat_map(Span::slots).for_each(update);
+        let mut visit = |words: &mut [u64]| words.iter_mut().for_each(|word| update(Slot(&raw mut *word as usize)));
+        roots.trace_all(&mut visit);
+        for (index, _) in (0..).zip(&self.state.shapes).filter(|&(_, &marked)| marked) {
+            roots.trace_shape(index, &mut visit);
+        }
     }
 
     #[inline(never)]

@@ -7,6 +7,7 @@ use crate::large::{self, Large};
 use crate::memory::{Bump, Slot, Span};
 use crate::old::Old;
 use crate::remembered::Remembered;
+use crate::young::MIN_EDEN;
 use std::mem::take;
 
 const PREFETCH_DISTANCE: usize = 12;
@@ -19,7 +20,7 @@ impl Heap {
         }
         self.stack.clear_above(top);
         if let Some(marking) = &mut self.marking {
-            marking.revisit(&self.remembered.cells, &self.remembered.cards, self.colour);
+            marking.revisit(&mut self.remembered, self.colour);
         }
         let (fixed_roots, variables, variable_cards) = (self.fixed_roots(top), self.variables(), self.variable_cards());
         let (from, to) = (self.young.evacuated_span(), self.young.next_survivor_space(promote_all));
@@ -62,11 +63,16 @@ impl Heap {
         self.young.flip(Span::between(to.start, survivors.top));
         if allocated.size > self.young.eden.size / 2 && !promote_all {
             let work = self.young.survivors.size + promoted + (self.stack.dirty_bytes() + remembered_bytes) / 4;
-            self.probes.costly_bytes = if work > self.young.eden.size / 8 { work } else { 0 };
+            self.probes.costly_bytes = if work > self.young.eden.size / 24 { work } else { 0 };
             self.young.adapt(work, aged, lasting);
+            // With no survivor space, ageing has lately been seen to free nothing.
+            if to.size == 0 && promoted > allocated.size / 4 * 3 && !self.young.promoted_cells_die {
+                self.young.eden.size = MIN_EDEN;
+                self.start_pretenuring();
+            }
         }
         self.head().nursery_top = self.young.eden.start;
-        self.probes.allocated.0 += allocated.size;
+        self.probes.allocated.0 += allocated.size + take(&mut self.pretenuring.recent);
         self.statistics.minor += 1;
         self.statistics.moved += moved;
         self.statistics.promoted_bytes += promoted;
@@ -99,7 +105,7 @@ struct Scavenger<'h> {
 
 impl Scavenger<'_> {
     fn old_bytes(&self) -> usize {
-        self.old.used - (self.old.hole.limit - self.old.hole.top) + self.large.used
+        self.old.filled() + self.large.used
     }
 
     /// Gives roughly the number of bytes scanned.

@@ -3,7 +3,7 @@
 //! Once one node of a linked queue is promoted, it holds every later node even after it has died, so each minor
 //! collection promotes the whole queue's history, and its tail carries the fault on to the next. When minor collections
 //! are costly, a probe therefore traces everything that is really reachable, if that is little, and forgets the logged
-//! cells that it did not meet.
+//! cells and cards that it did not meet.
 //!
 //! A probe also shows cheaply that a large heap has been dropped, which nothing else would notice until it grew again.
 
@@ -12,7 +12,7 @@ use crate::heap::{Heap, Roots};
 use crate::memory::{MB, Slot, Span};
 
 /// A probe gives up once it has met this share of what the last minor collection copied.
-const BUDGET_DIVISOR: usize = 4;
+const BUDGET_DIVISOR: usize = 2;
 
 /// An old generation of this size is probed each time so much has been allocated.
 const WATCHED_BYTES: usize = 32 * MB;
@@ -37,7 +37,7 @@ impl Heap {
     pub(crate) fn probe_if_due(&mut self, top: usize, roots: &mut dyn Roots) {
         let probes = &mut self.probes;
         let budget = std::mem::take(&mut probes.costly_bytes) / BUDGET_DIVISOR;
-        if budget == 0 || self.remembered.cells.is_empty() || self.marking.is_some() {
+        if budget == 0 || self.remembered.count() == 0 || self.marking.is_some() {
             return;
         }
         if probes.wait > 0 {
@@ -96,7 +96,7 @@ impl Heap {
                 .for_each(|slot| meet(&mut met, slot.get()));
             scanned += 1;
         }
-        let logged = self.remembered.cells.len();
+        let logged = self.remembered.count();
         if scanned == met.len() {
             for dead in self.remembered.cells.extract_if(.., |cell| cell.head().gc() & bits::PROBED == 0) {
                 dead.set_gc(dead.head().gc() | bits::NEEDS_BARRIER);
@@ -105,12 +105,27 @@ impl Heap {
                 let stale = |&slot: &Slot| self.young.all.contains(slot.get()) && !layouts.is_raw(dead, head, slot);
                 dead.traced(head).slots().filter(stale).for_each(|slot| slot.set(0));
             }
+            self.forget_dead_cards(&met);
         }
         met.iter().for_each(|cell| cell.set_gc(cell.head().gc() & !bits::PROBED));
-        let found_dead = self.remembered.cells.len() < logged;
+        let found_dead = self.remembered.count() < logged;
         if found_dead {
             roots.clear_caches();
         }
         (scanned == met.len()).then_some(found_dead)
+    }
+
+    /// `met` is every cell that is alive.
+    fn forget_dead_cards(&mut self, met: &[Ref]) {
+        let mut large: Vec<_> = met.iter().copied().filter(|cell| self.large.all.contains(cell.address())).collect();
+        large.sort_unstable();
+        let is_dead = |card: &mut Span| {
+            let owner = large[..large.partition_point(|cell| cell.0 < card.end())].last();
+            owner.is_none_or(|cell| cell.0 + cell.bytes() <= card.start)
+        };
+        for card in self.remembered.cards.extract_if(.., is_dead).collect::<Vec<_>>() {
+            self.remembered.clean_card(card);
+            card.slots().filter(|slot| self.young.all.contains(slot.get())).for_each(|slot| slot.set(0));
+        }
     }
 }

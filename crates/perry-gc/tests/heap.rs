@@ -150,6 +150,7 @@ fn stress() -> Options {
 fn a_graph_survives_moving_compaction_and_interleaved_marking() {
     let statistics = check_against_model(Options { protected_spaces: 4, ..stress() }, 20_000);
     assert!(statistics.moved > 0 && statistics.compacted > 0 && statistics.incremental > 0);
+    assert!(statistics.pretenured_bytes > 0);
 }
 
 #[test]
@@ -288,9 +289,21 @@ fn the_limit_ends_the_process_with_a_message() {
 }
 
 #[test]
+fn lasting_cells_are_born_old_until_they_stop_lasting() {
+    let mut mutator = Mutator::new(Options::default());
+    (0..1_000_000).for_each(|_| mutator.prepend(0, 7));
+    let perry_gc::Statistics { pretenured_bytes, promoted_bytes, .. } = mutator.heap.statistics();
+    assert!(pretenured_bytes > promoted_bytes);
+    mutator.churn(100 * MB);
+    assert!(mutator.heap.statistics().pretenured_bytes < pretenured_bytes + 16 * MB);
+}
+
+#[test]
 fn a_dropped_heap_is_noticed_without_growing() {
-    let notice: [fn(&mut Mutator); 2] =
-        [|mutator| mutator.churn(100 * MB), |mutator| mutator.heap.tidy(mutator.top(), &mut NoOtherRoots)];
+    let notice: [fn(&mut Mutator); 2] = [
+        |mutator| mutator.churn(100 * MB),
+        |mutator| mutator.heap.tidy(std::time::Duration::ZERO, mutator.top(), &mut NoOtherRoots),
+    ];
     for notice in notice {
         let mut mutator = Mutator::new(Options::default());
         (0..800_000).for_each(|_| mutator.prepend(0, 15));
