@@ -27,7 +27,15 @@ pub(crate) fn compile<U: Unit>(pattern: &Pattern) -> Program<U> {
     compiler.ops.push(Op::Match);
     let Compiler { ops, sets, literals, register_count, pairs, .. } = compiler;
     let literals = literals.into_iter().map(U::truncate).collect();
-    let mut program = Program { ops, sets, guards: Vec::new(), literals, register_count, unicode: pairs };
+    let mut program = Program {
+        ops,
+        sets,
+        guards: Vec::new(),
+        literals,
+        group_count: pattern.group_count,
+        register_count,
+        unicode: pairs,
+    };
     add_guards(&mut program);
     lengthen_turns(&mut program);
     program

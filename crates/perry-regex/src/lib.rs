@@ -4,8 +4,10 @@
 //! where a match could start, and a backtracking matcher tries them. Each choice in a program has a guard, the set of
 //! units that can follow it, so most choices are settled by one look at the text and leave nothing to backtrack to.
 
+pub mod block;
 mod compile;
 mod matcher;
+mod native;
 mod parse;
 mod program;
 mod scan;
@@ -15,14 +17,19 @@ mod unicode;
 mod unit;
 
 use matcher::{Frame, Matcher};
-use program::Program;
+use native::Native;
+use perry_abi::program::CompiledPattern;
+pub use program::{Op, Program, UnitSet, Viable};
 use scan::Scanner;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
+pub use tree::{Anchor, UNBOUNDED};
 pub use unit::Unit;
 
 /// The register of a group that took no part.
-const UNSET: u32 = u32::MAX;
+pub const UNSET: u32 = u32::MAX;
+/// Machine code tries each place of a text this short, which beats setting up a vector search.
+const SHORT_TEXT: usize = 12;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flags(pub u8);
@@ -82,6 +89,8 @@ pub struct GroupName {
 pub struct Captures {
     registers: Vec<u32>,
     frames: Vec<Frame>,
+    /// For machine code, after a word that has its limit.
+    stack: Vec<u64>,
 }
 
 impl Captures {
@@ -100,14 +109,27 @@ impl Captures {
 
 pub struct Regex {
     pattern: tree::Pattern,
-    narrow: OnceCell<Compiled<u8>>,
-    wide: OnceCell<Compiled<u16>>,
+    narrow: Engine<u8>,
+    wide: Engine<u16>,
 }
 
 impl Regex {
     /// The flags `d`, `g` and `y` are the caller's to act on.
     pub fn new(source: &[u16], flags: Flags) -> Result<Self, SyntaxError> {
-        Ok(Self { pattern: parse::parse(source, flags)?, narrow: OnceCell::new(), wide: OnceCell::new() })
+        Ok(Self { pattern: parse::parse(source, flags)?, narrow: Engine::new(), wide: Engine::new() })
+    }
+
+    /// Its instructions for one width of text.
+    pub fn program<U: Unit>(&self) -> Program<U> {
+        compile::compile(&self.pattern)
+    }
+
+    /// # Safety
+    /// The code must have been made from the [`program`](Self::program)s of a pattern with this source and these flags.
+    pub unsafe fn use_code(&self, code: &CompiledPattern) {
+        let native = |searcher| Native { searcher, register_count: code.register_count };
+        self.narrow.native.set(code.narrow.map(native));
+        self.wide.native.set(code.wide.map(native));
     }
 
     /// With group 0.
@@ -121,13 +143,46 @@ impl Regex {
     }
 
     /// Looks for the first match at or after `from`, or if `sticky`, only there.
+    #[inline]
     pub fn find_narrow(&self, text: &[u8], from: usize, sticky: bool, into: &mut Captures) -> Result<bool, Overflow> {
-        self.narrow.get_or_init(|| Compiled::new(&self.pattern)).find(text, from, sticky, into)
+        self.narrow.find(&self.pattern, text, from, sticky, into)
     }
 
     /// The same, in UTF-16.
     pub fn find_wide(&self, text: &[u16], from: usize, sticky: bool, into: &mut Captures) -> Result<bool, Overflow> {
-        self.wide.get_or_init(|| Compiled::new(&self.pattern)).find(text, from, sticky, into)
+        self.wide.find(&self.pattern, text, from, sticky, into)
+    }
+}
+
+/// The ways to match one width of text.
+struct Engine<U> {
+    native: Cell<Option<Native>>,
+    compiled: OnceCell<Compiled<U>>,
+}
+
+impl<U: Unit> Engine<U> {
+    fn new() -> Self {
+        Self { native: Cell::new(None), compiled: OnceCell::new() }
+    }
+
+    #[inline(always)]
+    fn find(
+        &self,
+        pattern: &tree::Pattern,
+        text: &[U],
+        from: usize,
+        sticky: bool,
+        into: &mut Captures,
+    ) -> Result<bool, Overflow> {
+        let compiled = || self.compiled.get_or_init(|| Compiled::new(pattern));
+        match self.native.get() {
+            None => compiled().find(text, from, sticky, into),
+            Some(_) if from > text.len() => Ok(false),
+            Some(native) if sticky || text.len() - from <= SHORT_TEXT || !compiled().scanner.is_vectorised() => {
+                native.find(text, from, if sticky { from } else { text.len() }, into)
+            }
+            Some(native) => compiled().scan_for(native, text, from, into),
+        }
     }
 }
 
@@ -143,7 +198,22 @@ impl<U: Unit> Compiled<U> {
         Self { scanner: Scanner::new(&program), program }
     }
 
-    #[inline(always)]
+    /// Has machine code try each candidate. Where they are close together, it also tries the places between them.
+    #[inline(never)]
+    fn scan_for(&self, native: Native, text: &[U], mut from: usize, captures: &mut Captures) -> Result<bool, Overflow> {
+        let (Self { program, scanner }, mut reach) = (self, 0);
+        while let Some(start) = scanner.next(program, text, from) {
+            let last = text.len().min(start + reach);
+            if native.find(text, start, last, captures)? {
+                return Ok(true);
+            }
+            reach = if start - from < SHORT_TEXT { reach * 2 + 1 } else { 0 };
+            from = scanner.after_failure(program, text, start).max(last + 1);
+        }
+        Ok(false)
+    }
+
+    #[inline(never)]
     fn find(&self, text: &[U], from: usize, sticky: bool, captures: &mut Captures) -> Result<bool, Overflow> {
         let Self { program, scanner } = self;
         let splits_pair = |at: usize| {
@@ -155,7 +225,7 @@ impl<U: Unit> Compiled<U> {
             if sticky { Some(from).filter(|&from| from <= text.len()) } else { scanner.next(program, text, from) };
         let Some(mut start) = first else { return Ok(false) };
 
-        let Captures { registers, frames } = captures;
+        let Captures { registers, frames, .. } = captures;
         registers.clear();
         registers.resize(program.register_count as usize, UNSET);
         frames.clear();

@@ -1,22 +1,56 @@
 //! The instructions of the matcher. A program serves one width of text.
 
 use crate::set::Set;
-use crate::tree::Anchor;
+use crate::tree::{Anchor, UNBOUNDED};
 use crate::unicode::Folding;
 
-pub(crate) struct Program<U> {
+pub struct Program<U> {
     /// Every target in them is in range, and the last is `Match`.
     pub ops: Vec<Op>,
     pub sets: Vec<UnitSet>,
     pub guards: Vec<Viable>,
     pub literals: Vec<U>,
+    pub group_count: u32,
     /// Two for each group, then those of loops.
     pub register_count: u32,
     pub unicode: bool,
 }
 
+impl<U: crate::Unit> Program<U> {
+    /// The instructions that every match starts with, in order, up to the first `Save` or choice. A loop may start among them.
+    pub(crate) fn opening(&self) -> impl Iterator<Item = Op> {
+        self.ops.iter().copied().filter(|op| !matches!(op, Op::Overwrite(_)))
+    }
+
+    pub(crate) fn has_backreferences(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Backreference { .. }))
+    }
+
+    /// Whether it can match only at the start of a text.
+    pub fn is_anchored(&self) -> bool {
+        matches!(self.opening().next(), Some(Op::Anchor(Anchor::Start)))
+    }
+
+    /// The set of an unbounded run that it starts with. If it fails there, it fails all along the run.
+    pub fn leading_run(&self) -> Option<u32> {
+        match self.opening().next()? {
+            Op::Greedy { set, max: UNBOUNDED, .. } | Op::Possessive { set, max: UNBOUNDED, .. } => {
+                (!self.has_backreferences()).then_some(set)
+            }
+            _ => None,
+        }
+    }
+
+    /// What a match can start with.
+    pub fn first_units(&self) -> Viable {
+        /// How many instructions to look through.
+        const BUDGET: usize = 600;
+        crate::compile::viable(self, 0, BUDGET)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Op {
+pub enum Op {
     Unit(u16),
     Literal {
         start: u32,
@@ -102,7 +136,7 @@ pub(crate) enum Op {
 }
 
 /// A set, in the form that is quickest to test.
-pub(crate) struct UnitSet {
+pub struct UnitSet {
     pub narrow: [bool; 256],
     pub viable: Viable,
     pub set: Set,
@@ -129,7 +163,7 @@ impl UnitSet {
 
 /// What may come next in the text if some instructions are to succeed: each Latin-1 unit, any wider one, or the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Viable([u64; 5]);
+pub struct Viable([u64; 5]);
 
 impl Viable {
     pub const WIDE: u32 = 256;

@@ -1,16 +1,12 @@
 //! Finds the places where a match could start, much faster than trying each.
 
 use crate::Unit;
-use crate::compile::viable;
+use crate::block::{self, ByteSet};
 use crate::program::{Op, Program, Viable};
 use crate::tree::{Anchor, UNBOUNDED};
 
-/// How many instructions to look through for the first character.
-const FIRST_BUDGET: usize = 600;
-
 pub(crate) struct Scanner<U> {
     strategy: Strategy<U>,
-    /// The pattern starts with an unbounded run of this set. If it fails there, it fails all along the run.
     leading_run: Option<u32>,
 }
 
@@ -29,26 +25,19 @@ enum Strategy<U> {
         unit: U,
     },
     /// Which units a match can start with; the last entry is for all wide ones.
-    First(Box<[bool; 257]>),
+    First(Box<[bool; 257]>, ByteSet),
 }
 
 impl<U: Unit> Scanner<U> {
     pub fn new(program: &Program<U>) -> Self {
-        // Up to the first `Save` or choice, every match runs these once, in order, but a loop may start among them.
-        let mut ops = program.ops.iter().copied().filter(|op| !matches!(op, Op::Overwrite(_)));
+        let mut ops = program.opening();
         let (first, second) = (ops.next(), ops.next());
         let literal = |op| match op {
             Op::Unit(unit) => Some(vec![U::truncate(unit)]),
             Op::Literal { start, length } => Some(program.literals[start as usize..][..length as usize].to_vec()),
             _ => None,
         };
-        let has_state = program.ops.iter().any(|op| matches!(op, Op::Backreference { .. }));
-        let leading_run = match first {
-            Some(Op::Greedy { set, max: UNBOUNDED, .. } | Op::Possessive { set, max: UNBOUNDED, .. }) if !has_state => {
-                Some(set)
-            }
-            _ => None,
-        };
+        let (has_state, leading_run) = (program.has_backreferences(), program.leading_run());
         let fixed = || {
             let mut offset = 0;
             for &op in &program.ops {
@@ -67,12 +56,21 @@ impl<U: Unit> Scanner<U> {
             (Some(Op::Possessive { set, max: UNBOUNDED, .. }), Some(text)) if !has_state => {
                 Strategy::AfterRun { set, unit: text[0] }
             }
-            _ => fixed().unwrap_or_else(|| match viable(program, 0, FIRST_BUDGET) {
+            _ => fixed().unwrap_or_else(|| match program.first_units() {
                 first if first.contains(Viable::END) => Strategy::Everywhere,
-                first => Strategy::First(Box::new(std::array::from_fn(|unit| first.contains(unit as u32)))),
+                first => Strategy::First(
+                    Box::new(std::array::from_fn(|unit| first.contains(unit as u32))),
+                    ByteSet::new(|byte| first.contains(byte.into())),
+                ),
             }),
         };
         Self { strategy, leading_run }
+    }
+
+    /// Whether it skips text faster than a loop over the units does.
+    pub fn is_vectorised(&self) -> bool {
+        matches!(self.strategy, Strategy::LineStart | Strategy::Literal { .. } | Strategy::AfterRun { .. })
+            || !U::WIDE && matches!(self.strategy, Strategy::First(..))
     }
 
     /// The first candidate at or after `from`.
@@ -89,7 +87,10 @@ impl<U: Unit> Scanner<U> {
                 let (set, end) = (&program.sets[set as usize], U::find(rest, &[unit])?);
                 end - rest[..end].iter().rev().take_while(|&&unit| set.contains(unit.into())).count()
             }
-            Strategy::First(ref first) => {
+            Strategy::First(_, ref set) if let Some(bytes) = U::as_bytes(rest) => {
+                block::position(bytes, |bytes| set.marks(bytes))?
+            }
+            Strategy::First(ref first, _) => {
                 let can_start = |unit: &U| first[(*unit).into().min(256) as usize];
                 // One branch for each eight units, once the very first has been ruled out.
                 let is_barren = |block: &&[U; 8]| !block.iter().fold(false, |any, unit| any | can_start(unit));

@@ -6,7 +6,7 @@ pub(crate) const LAST_CODE_POINT: u32 = 0x10_FFFF;
 
 /// Inclusive ranges, sorted, with gaps between them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Set(Vec<(u32, u32)>);
+pub struct Set(Vec<(u32, u32)>);
 
 impl FromIterator<(u32, u32)> for Set {
     fn from_iter<I: IntoIterator<Item = (u32, u32)>>(ranges: I) -> Self {

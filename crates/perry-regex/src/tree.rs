@@ -4,7 +4,7 @@ use crate::set::Set;
 use crate::unicode::Folding;
 use std::ops::Range;
 
-pub(crate) const UNBOUNDED: u32 = u32::MAX;
+pub const UNBOUNDED: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub(crate) enum Node {
@@ -41,7 +41,7 @@ pub(crate) enum Node {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Anchor {
+pub enum Anchor {
     Start,
     End,
     LineStart,

@@ -62,7 +62,7 @@ pub(crate) fn property_of_strings(name: &str) -> Option<Class> {
 
 /// The two meanings of "the same but for case".
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Folding {
+pub enum Folding {
     /// By upper case, without the `u` and `v` flags.
     Legacy,
     Simple,
