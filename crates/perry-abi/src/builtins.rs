@@ -40,7 +40,7 @@ builtins! {
     Global {
         Object "Object", Function "Function", Array "Array", String "String", Number "Number", Boolean "Boolean",
         BigInt "BigInt", Symbol "Symbol", Math "Math", Json "JSON", Map "Map", Set "Set", Promise "Promise",
-        Error "Error", ParseInt "parseInt", ParseFloat "parseFloat", IsNaN "isNaN", IsFinite "isFinite",
+        Error "Error", DataView "DataView", ParseInt "parseInt", ParseFloat "parseFloat", IsNaN "isNaN", IsFinite "isFinite",
     }
     Object {
         ObjectPrototype "prototype", ObjectKeys "keys", ObjectValues "values", ObjectEntries "entries",
@@ -58,7 +58,7 @@ builtins! {
         ArrayReduce "reduce", ArrayReduceRight "reduceRight", ArrayFlatMap "flatMap", ArraySort "sort",
         ArrayToSorted "toSorted",
     }
-    String { StringPrototype "prototype", StringFromCharCode "fromCharCode" }
+    String { StringPrototype "prototype", StringFromCharCode "fromCharCode", StringFromCodePoint "fromCodePoint" }
     StringPrototype {
         StringCharCodeAt "charCodeAt", StringCharAt "charAt", StringCodePointAt "codePointAt", StringSlice "slice",
         StringSubstring "substring", StringIndexOf "indexOf", StringIncludes "includes",
@@ -79,9 +79,18 @@ builtins! {
         MathPi "PI", MathE "E", MathSqrt2 "SQRT2", MathLn2 "LN2",
     }
     Map { MapPrototype "prototype" }
-    MapPrototype { MapGet "get", MapSet "set", MapHas "has", MapDelete "delete", MapSize "size" }
+    MapPrototype { MapGet "get", MapSet "set", MapHas "has", MapDelete "delete", MapSize "size",
+        MapForEach "forEach",
+    }
     Set { SetPrototype "prototype" }
-    SetPrototype { SetAdd "add", SetHas "has", SetDelete "delete", SetSize "size" }
+    SetPrototype { SetAdd "add", SetHas "has", SetDelete "delete", SetSize "size", SetForEach "forEach" }
+    DataView { ViewPrototype "prototype" }
+    ViewPrototype {
+        ViewGetInt8 "getInt8", ViewGetUint8 "getUint8", ViewGetInt16 "getInt16", ViewGetUint16 "getUint16",
+        ViewGetInt32 "getInt32", ViewGetUint32 "getUint32", ViewGetFloat32 "getFloat32", ViewGetFloat64 "getFloat64",
+        ViewSetInt8 "setInt8", ViewSetUint8 "setUint8", ViewSetInt16 "setInt16", ViewSetUint16 "setUint16",
+        ViewSetInt32 "setInt32", ViewSetUint32 "setUint32", ViewSetFloat32 "setFloat32", ViewSetFloat64 "setFloat64",
+    }
 }
 
 /// A one-way flag for an assumption about the world. It is intact at first, even if what it is about does not exist yet.
@@ -141,5 +150,5 @@ macro_rules! library {
 
 library! {
     ArrayFrom, ArrayForEach, ArrayMap, ArrayFilter, ArraySome, ArrayEvery, ArrayFind, ArrayFindIndex, ArrayFindLast,
-    ArrayFindLastIndex, ArrayReduce, ArrayReduceRight, ArrayFlatMap, ArraySort, ArrayToSorted,
+    ArrayFindLastIndex, ArrayReduce, ArrayReduceRight, ArrayFlatMap, ArraySort, ArrayToSorted, MapForEach, SetForEach,
 }

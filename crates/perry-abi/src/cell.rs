@@ -165,6 +165,8 @@ pub mod shape {
     pub const CLASS: u32 = word(11, function::CONSTRUCTOR_WORDS);
     pub const MAP: u32 = word(12, super::collection::WORDS);
     pub const SET: u32 = word(13, super::collection::WORDS);
+    /// It has the words of a typed array of bytes.
+    pub const DATA_VIEW: u32 = word(14, typed_array::WORDS);
 
     #[inline]
     pub const fn typed_array(element: ElementType) -> u32 {
@@ -229,6 +231,12 @@ pub mod collection {
     pub const WORDS: u32 = 5;
 }
 
+pub mod string_iterator {
+    pub const TEXT: u32 = 16;
+    /// A raw `u64`, in code units.
+    pub const POSITION: u32 = 24;
+}
+
 pub mod generator {
     /// The closure of the state machine; see [`crate::calls::coroutine`].
     pub const BODY: u32 = 16;
@@ -280,6 +288,21 @@ pub enum ElementType {
 }
 
 impl ElementType {
+    pub const ALL: [Self; 12] = [
+        Self::Int8,
+        Self::Uint8,
+        Self::Uint8Clamped,
+        Self::Int16,
+        Self::Uint16,
+        Self::Int32,
+        Self::Uint32,
+        Self::Float32,
+        Self::Float64,
+        Self::Float16,
+        Self::BigInt64,
+        Self::BigUint64,
+    ];
+
     #[inline]
     pub const fn bytes(self) -> u32 {
         match self {

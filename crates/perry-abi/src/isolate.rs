@@ -55,6 +55,8 @@ pub const NATIVE_BYTES_PER_SLOT: usize = 1024;
 pub struct InlineCache {
     /// A receiver with this shape has the property as a boxed value at `own_offset`. For a store, it is writable and
     /// its slot takes any value.
+    ///
+    /// For `instanceof`: if the class has `other_shape`, `own_offset` is the answer, 0 or 1, for this shape.
     pub own_shape: u32,
     pub own_offset: u32,
     /// For a load: a receiver with this shape inherits or lacks the property, and the answer is `payload`.
@@ -72,12 +74,10 @@ pub struct InlineCache {
     pub private: u64,
 }
 
+/// Each shape is read together with the offset after it.
 impl InlineCache {
     pub const OWN_SHAPE: u32 = offset_of!(Self, own_shape) as u32;
-    pub const OWN_OFFSET: u32 = offset_of!(Self, own_offset) as u32;
     pub const OTHER_SHAPE: u32 = offset_of!(Self, other_shape) as u32;
-    pub const OTHER_OFFSET: u32 = offset_of!(Self, other_offset) as u32;
     pub const OVERFLOW_SHAPE: u32 = offset_of!(Self, overflow_shape) as u32;
-    pub const OVERFLOW_OFFSET: u32 = offset_of!(Self, overflow_offset) as u32;
     pub const PAYLOAD: u32 = offset_of!(Self, payload) as u32;
 }

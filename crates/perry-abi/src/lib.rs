@@ -38,6 +38,7 @@ pub mod exit;
 pub mod isolate;
 pub mod module;
 pub mod parts;
+pub mod profile;
 pub mod program;
 pub mod string;
 pub mod value;

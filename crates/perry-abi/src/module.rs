@@ -24,6 +24,8 @@ pub mod field {
     pub const NAMES: usize = 6;
     /// With `NAMES`: a function from a position there to the value, which throws if that is uninitialised.
     pub const READER: usize = 7;
+    /// With `NAMES`: the modules of other formats that it exports everything from, written as `DEPENDENCIES` are.
+    pub const FOREIGN_STARS: usize = 8;
 }
 
 /// The name of a default import that, as in TypeScript's CommonJS output, looks inside an `__esModule` object.

@@ -37,22 +37,15 @@ parts! {
     Unicode ["normalize", "localeCompare"]
     Binary ["8Array", "ClampedArray", "16Array", "32Array", "64Array", "ArrayBuffer", "DataView", "Atomics"]
     Date ["Date"]
-    System ["internal/system"]
-    Url ["internal/url"]
-    Crypto ["internal/crypto"]
     Json ["JSON", "%j"]
     Proxy ["Proxy"]
+    Math ["Math"]
+    Reflect ["Reflect"]
     Uri ["URI", "escape"]
     Weak ["Weak", "FinalizationRegistry"]
     Disposable ["DisposableStack"]
     Table ["table"]
+    Process ["SIG", "ignal", "kill", "abort", "chdir", "umask", "Usage", "emitWarning", "uid", "gid", "getgroups"]
     Modules ["import", "export", "require"]
-    Buffer ["Buffer", "buffer", "TextEncoder", "TextDecoder", "atob", "btoa", "structuredClone"]
-}
-
-impl Part {
-    /// Only a module in `runtime/node/` reaches it, and names it.
-    pub const fn is_internal(self) -> bool {
-        matches!(self, Self::System | Self::Url | Self::Crypto)
-    }
+    Buffer ["Buffer", "buffer", "TextEncoder", "TextDecoder", "native/", "atob", "btoa", "structuredClone"]
 }

@@ -57,9 +57,40 @@ pub struct Program {
     /// By [`crate::LibraryFunction`]. Their environment is `undefined`.
     pub library: Table<*const FunctionRecord>,
     pub sites: Table<Site>,
+    /// Sorted by source and flags. It may have no address if it is empty.
+    pub patterns: Table<CompiledPattern>,
     pub variable_count: u64,
     pub cache_count: u64,
     pub evaluator: crate::evaluator::Carried,
+}
+
+/// A regular expression literal, with machine code for either width of text or for neither.
+#[repr(C)]
+pub struct CompiledPattern {
+    /// A static atom.
+    pub source: u64,
+    pub narrow: Option<Searcher>,
+    pub wide: Option<Searcher>,
+    pub register_count: u32,
+    pub flags: u8,
+}
+
+/// Looks for a match that starts from `from` to `last`, and gives a [`search_result`]. The first registers get the start
+/// and the end of each group. The word before `stack` is an address with room for 12 more bytes.
+pub type Searcher = unsafe extern "C" fn(
+    text: *const u8,
+    length: usize,
+    from: usize,
+    last: usize,
+    registers: *mut u32,
+    stack: *mut u64,
+) -> u64;
+
+pub mod search_result {
+    pub const ABSENT: u64 = 0;
+    pub const FOUND: u64 = 1;
+    /// The stack is too small.
+    pub const NEEDS_ROOM: u64 = 2;
 }
 
 /// What all closures of one function share.
@@ -140,6 +171,9 @@ pub struct ShapeInfo {
     pub root: u32,
     pub layout: u16,
     pub words: u8,
+    /// It follows a constructor's last shape, and has no keys yet. The runtime may give it to any shape that extends
+    /// that one by keys which no [`Assumption`] of the root is about, so that one range still tests for a method.
+    pub is_spare: bool,
 }
 
 /// Something that specialised code assumes about the prototype chain of a constant root shape.
@@ -181,8 +215,12 @@ pub enum AssumptionKind {
     Setter,
     /// The chain lacks `key`, or has it as a writable data property, so assignment adds it. The variable holds `true`.
     Addable,
-    /// The chain has `key` as a data property that is seldom assigned. The variable holds its value.
-    Data,
+    /// A function on the chain has `key` as a data property. The variable holds a vector that has its value.
+    Vector,
+    /// The same, and the variable holds the value's index there, as an int32.
+    Index,
+    /// As `Index`, for a property of the chain's first object that may be given any value but a function.
+    WritableIndex,
     /// Always true. The variable holds the class if that is the subject, and otherwise the root's prototype.
     Anchor,
     /// The chain's second object is a closure of `record`. The variable holds it.
@@ -192,13 +230,31 @@ pub enum AssumptionKind {
 /// A place in the source from which compiled code makes a call. Site 0 is no place.
 #[repr(C)]
 pub struct Site {
-    /// Offsets of static atoms in [`Program::strings`].
+    /// Offsets of static atoms in [`Program::strings`]. The first is the function's [`label`], and may have
+    /// [`Site::CONSTRUCTS`] added.
     pub function_name: u32,
     pub file: u32,
+    /// Zero in a built-in.
     pub line: u32,
     pub column: u32,
     /// The site of the call that was inlined to put this one here.
     pub inlined_at: u32,
+}
+
+impl Site {
+    /// The call is that of a `new` or a `super()`.
+    pub const CONSTRUCTS: u32 = 1;
+}
+
+/// How stack traces name a function: its name; then, for a method, the type of its receiver; then the key that holds it,
+/// if that is not its name.
+///
+/// The state machine of an async function has its label for its record's `name`. Its `source` is its file, and then the
+/// `line:column` of each suspension in turn.
+pub mod label {
+    pub const SEPARATOR: char = '\0';
+    /// In place of a type, for the constructor of a class.
+    pub const CONSTRUCTOR: &str = "new";
 }
 
 /// A run of machine code, sorted by address, which lasts until the next one starts.

@@ -2,6 +2,7 @@
 //! slots, and a program its static data. It knows nothing of either back end.
 
 mod lower;
+mod patterns;
 mod piecewise;
 mod roots;
 mod statics;
@@ -36,5 +37,8 @@ pub fn lower(image: &Image, options: &Options) -> Result<Module, String> {
         Ok(lowered)
     };
     let lowered = units.into_par_iter().map(lower_unit).collect::<Result<_, String>>()?;
-    Ok(statics.finish(image, lowered))
+    let literals = patterns::literals(image, &statics);
+    let mut module = statics.finish(image, lowered);
+    patterns::add(&mut module, literals, options.verify)?;
+    Ok(module)
 }

@@ -12,12 +12,19 @@ use cranelift_entity::SecondaryMap;
 use cranelift_frontend::FunctionBuilderContext;
 use cranelift_module::{FuncId, FuncOrDataId, Module, ModuleReloc};
 use cranelift_object::{ObjectBuilder, ObjectModule};
-use perry_lir::{Callee, Code, Function, Linkage, Object, Op, SiteRange, Symbol, SymbolKind, Symbols, Target};
+use perry_lir::{Callee, Code, Function, Linkage, Object, Op, SiteRange, Symbol, SymbolKind, Symbols, Target, Tier};
 use rayon::prelude::*;
 
 /// Compiles `functions`, in parallel, to one object file.
-pub fn compile(functions: &[&Function], symbols: &Symbols, target: &Target, verify: bool) -> Result<Object> {
-    let isa = isa(target, verify)?;
+pub fn compile(
+    functions: &[&Function],
+    symbols: &Symbols,
+    target: &Target,
+    tier: Tier,
+    verify: bool,
+) -> Result<Object> {
+    // Cold code is mostly calls, which the optimiser cannot improve, and it can be long enough to make that quadratic.
+    let isa = configured_isa(target, verify, if tier == Tier::Cold { "none" } else { "speed" }, "backtracking")?;
     let mut module = ObjectModule::new(ObjectBuilder::new(isa, "perry", cranelift_module::default_libcall_names())?);
     let functions = Compiler::new(Reach::Near).define(&mut module, functions, symbols)?;
     Ok(Object { bytes: module.finish().emit()?, functions })
@@ -155,7 +162,7 @@ fn compile_function(
     let marks = located.map(|range| SiteRange { offset: range.start, site: range.loc.bits() });
     Ok(MachineCode {
         bytes: buffer.data().to_vec(),
-        alignment: u64::from(buffer.alignment).max(16),
+        alignment: u64::from(buffer.alignment).max(if function.tier == Tier::Cold { 1 } else { 16 }),
         relocations: buffer.relocs().iter().map(|at| ModuleReloc::from_mach_reloc(at, &context.func, id)).collect(),
         code: Code::new(function.symbol, buffer.total_size(), marks),
     })

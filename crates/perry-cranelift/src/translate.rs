@@ -9,10 +9,13 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch, Variable};
 use cranelift_module::{FuncOrDataId, ModuleDeclarations};
 use perry_lir::{
-    Address, BinaryOp, Block, Callee, Condition, Conversion, Edge, Function, Inst, Memory, Op, Signature, Symbol,
-    Terminator, Type, UnaryOp, Value,
+    Address, BinaryOp, Block, BlockData, Callee, Condition, Conversion, Edge, Function, Inst, Memory, Op, Signature,
+    Symbol, Terminator, Type, UnaryOp, Value,
 };
 use rustc_hash::FxHashMap;
+
+/// The isolate, and the base and top of the frame.
+const MAX_ANCHORS: usize = 3;
 
 pub(crate) struct Environment<'a> {
     pub isa: &'a dyn TargetIsa,
@@ -35,6 +38,7 @@ pub(crate) fn translate(
         values: SecondaryMap::new(),
         variables: SecondaryMap::new(),
         callees: FxHashMap::default(),
+        anchors: Vec::new(),
     };
     translator.body();
     translator.builder.seal_all_blocks();
@@ -68,6 +72,16 @@ struct Translator<'a> {
     /// For the values that a `Reload` redefines.
     variables: SecondaryMap<Value, PackedOption<Variable>>,
     callees: FxHashMap<Symbol, ir::FuncRef>,
+    anchors: Vec<Anchor>,
+}
+
+/// An address from the entry block, such as the isolate's, which is needed all through a function that makes calls.
+/// The register allocator would move it to and fro on every edge, so it is read from the stack afresh after each call.
+#[derive(Clone, Copy)]
+struct Anchor {
+    value: Value,
+    slot: ir::StackSlot,
+    loaded: Option<ir::Value>,
 }
 
 impl Translator<'_> {
@@ -93,10 +107,18 @@ impl Translator<'_> {
             }
             data.terminator.edges().iter().for_each(|edge| unseen_edges[edge.block] += 1);
         }
+        let is_call = |inst: &Inst| matches!(inst.op, Op::Call { .. });
+        let makes_calls = function.blocks.values().any(|data| !data.cold && data.insts.iter().any(is_call));
+        let mut inherited: SecondaryMap<Block, Vec<Anchor>> = SecondaryMap::new();
+        let edge_counts = unseen_edges.clone();
         self.builder.seal_block(self.blocks[Function::ENTRY].unwrap());
         for &block in &order {
             let (data, target) = (&function.blocks[block], self.blocks[block].unwrap());
             self.builder.switch_to_block(target);
+            match std::mem::take(&mut inherited[block]) {
+                none if none.is_empty() => self.forget_anchors(),
+                anchors => self.anchors = anchors,
+            }
             for (index, &parameter) in data.parameters.iter().enumerate() {
                 self.define(parameter, self.builder.block_params(target)[index]);
             }
@@ -104,6 +126,13 @@ impl Translator<'_> {
                 if let (Some(result), Some(value)) = (self.inst(inst), inst.result) {
                     self.define(value, result);
                 }
+            }
+            if block == Function::ENTRY && makes_calls {
+                self.set_anchors(data);
+            }
+            let anchors = self.anchors.clone();
+            for edge in data.terminator.edges().iter().filter(|edge| edge_counts[edge.block] == 1) {
+                inherited[edge.block].clone_from(&anchors);
             }
             self.terminator(&data.terminator);
             // Sealing early spares the builder a provisional parameter for each variable in each block.
@@ -116,6 +145,21 @@ impl Translator<'_> {
         }
     }
 
+    fn set_anchors(&mut self, entry: &BlockData) {
+        let values = entry.parameters.iter().copied().chain(entry.insts.iter().filter_map(|inst| inst.result));
+        for value in values.filter(|&value| self.function.values[value] == Type::Pointer).take(MAX_ANCHORS) {
+            let slot =
+                self.builder.create_sized_stack_slot(ir::StackSlotData::new(ir::StackSlotKind::ExplicitSlot, 8, 3));
+            let (loaded, address) = (self.get(value), self.builder.ins().stack_addr(types::I64, slot, 0));
+            self.builder.ins().store(MemFlagsData::trusted(), loaded, address, 0);
+            self.anchors.push(Anchor { value, slot, loaded: Some(loaded) });
+        }
+    }
+
+    fn forget_anchors(&mut self) {
+        self.anchors.iter_mut().for_each(|anchor| anchor.loaded = None);
+    }
+
     fn define(&mut self, value: Value, result: ir::Value) {
         match self.variables[value].expand() {
             Some(variable) => self.builder.def_var(variable, result),
@@ -124,6 +168,12 @@ impl Translator<'_> {
     }
 
     fn get(&mut self, value: Value) -> ir::Value {
+        if let Some(anchor) = self.anchors.iter_mut().find(|anchor| anchor.value == value) {
+            return *anchor.loaded.get_or_insert_with(|| {
+                let address = self.builder.ins().stack_addr(types::I64, anchor.slot, 0);
+                self.builder.ins().load(types::I64, MemFlagsData::trusted(), address, 0)
+            });
+        }
         match self.variables[value].expand() {
             Some(variable) => self.builder.use_var(variable),
             None => self.values[value].expect("a definition dominates each use"),
@@ -211,6 +261,14 @@ impl Translator<'_> {
                     Conversion::Truncate => ins.ireduce(ty, value),
                     Conversion::IntToDouble => ins.fcvt_from_sint(ty, value),
                     Conversion::DoubleToInt => ins.fcvt_to_sint_sat(ty, value),
+                    Conversion::SingleBits if ty == types::F64 => {
+                        let single = ins.bitcast(types::F32, MemFlagsData::new(), value);
+                        self.builder.ins().fpromote(ty, single)
+                    }
+                    Conversion::SingleBits => {
+                        let single = ins.fdemote(types::F32, value);
+                        self.builder.ins().bitcast(ty, MemFlagsData::new(), single)
+                    }
                     Conversion::Bits => ins.bitcast(ty, MemFlagsData::new(), value),
                 }
             }
@@ -243,6 +301,7 @@ impl Translator<'_> {
             UnaryOp::Not if ty == types::I8 => ins.icmp_imm_u(IntCC::Equal, value, 0),
             UnaryOp::Not => ins.bnot(value),
             UnaryOp::LeadingZeros => ins.clz(value),
+            UnaryOp::SwapBytes => ins.bswap(value),
             UnaryOp::Negate => ins.fneg(value),
             UnaryOp::Abs => ins.fabs(value),
             UnaryOp::Sqrt => ins.sqrt(value),
@@ -372,6 +431,7 @@ impl Translator<'_> {
             }
         };
         self.builder.set_srcloc(ir::SourceLoc::default());
+        self.forget_anchors();
         self.builder.inst_results(call)[0]
     }
 }

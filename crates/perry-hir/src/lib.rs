@@ -21,6 +21,7 @@ pub use diagnostic::{Diagnostic, Span};
 pub use eval::{Dynamic, EvalSite, Surroundings};
 pub use scope::*;
 pub use tree::*;
+pub use walk::Node;
 
 /// How deeply expressions, patterns and statements may nest. Each operator of `a + b + c` is one level.
 pub const MAX_NESTING: u32 = 25_000;

@@ -26,6 +26,8 @@ pub struct Module {
     pub assigns_fields: bool,
     /// It may get hold of `eval` or a function constructor; `docs/modules.md` has the rule.
     pub reaches_evaluator: bool,
+    /// It calls `require` with a specifier that starts with text which is not known.
+    pub requires_unknown: bool,
     /// The undeclared names that it uses, and the properties that it reads from `globalThis` or `global`.
     pub global_names: rustc_hash::FxHashSet<Name>,
     /// The constant members of each enum, by its binding.
@@ -189,6 +191,8 @@ pub enum FunctionKind {
 pub struct Function {
     /// The `name` property, unless a computed key supplies it.
     pub name: Text,
+    /// Where it is written as a member: the likely type of its receiver, and its key. Stack traces show them.
+    pub member: Option<(Text, Text)>,
     pub kind: FunctionKind,
     pub is_async: bool,
     pub is_generator: bool,

@@ -22,7 +22,7 @@ pub enum Node<'a> {
 }
 
 impl Function {
-    pub(crate) fn children(&self) -> Vec<Node<'_>> {
+    pub fn children(&self) -> Vec<Node<'_>> {
         let mut nodes = vec![Node::Scope(self.scope)];
         nodes.extend(self.parameters.iter().map(|parameter| Node::Element(None, parameter)));
         nodes.extend(self.rest.iter().map(Node::Pattern));

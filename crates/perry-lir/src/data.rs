@@ -9,7 +9,7 @@ entity_impl!(Symbol, "sym");
 
 pub type Symbols = PrimaryMap<Symbol, SymbolInfo>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct SymbolInfo {
     /// Unique in the module.
     pub name: String,
@@ -17,13 +17,13 @@ pub struct SymbolInfo {
     pub linkage: Linkage,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum SymbolKind {
     Function(Signature),
     Data,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Linkage {
     /// Defined by the runtime, in the same executable.
     Import,
@@ -53,9 +53,17 @@ pub struct Relocation {
     pub addend: u32,
 }
 
+/// A symbol for a place inside another's data.
+pub struct Label {
+    pub symbol: Symbol,
+    pub within: Symbol,
+    pub offset: u32,
+}
+
 #[derive(Default)]
 pub struct Module {
     pub symbols: Symbols,
     pub functions: Vec<Function>,
     pub data: Vec<Data>,
+    pub labels: Vec<Label>,
 }

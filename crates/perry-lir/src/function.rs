@@ -17,12 +17,21 @@ pub struct Function {
     pub symbol: Symbol,
     /// The name that `--focus` matches.
     pub source_name: String,
-    /// Whether it deserves the optimising back end.
-    pub hot: bool,
+    pub tier: Tier,
+    /// Its calls number their sites from 1. In the program's table, this many sites come before those.
+    pub earlier_sites: u32,
     /// Block 0 is the entry: its parameters are the function's, and nothing jumps to it. Blocks are in no particular
     /// order, some may be unreachable, and loops may be irreducible.
     pub blocks: PrimaryMap<Block, BlockData>,
     pub values: PrimaryMap<Value, Type>,
+}
+
+/// How much work a function deserves of a back end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Tier {
+    Cold,
+    Warm,
+    Hot,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -40,7 +49,7 @@ pub struct Inst {
     pub op: Op,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Edge {
     pub block: Block,
     pub arguments: SmallVec<[Value; 2]>,
@@ -53,7 +62,7 @@ impl From<Block> for Edge {
 }
 
 /// Two edges of one terminator may lead to the same block, with different arguments.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub enum Terminator {
     Jump(Edge),
     Branch {

@@ -11,8 +11,8 @@ mod op;
 mod print;
 mod verify;
 
-pub use data::{Data, Linkage, Module, Relocation, Signature, Symbol, SymbolInfo, SymbolKind, Symbols};
-pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Value};
+pub use data::{Data, Label, Linkage, Module, Relocation, Signature, Symbol, SymbolInfo, SymbolKind, Symbols};
+pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Tier, Value};
 pub use object::{Code, Object, SiteRange, Target};
 pub use op::{
     Access, Address, BinaryOp, CallEffects, Callee, Condition, Conversion, Memory, Op, Region, Type, UnaryOp,

@@ -15,7 +15,7 @@ pub enum Type {
     Pointer,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Op {
     /// The bits of a constant of the result's type.
     Constant(u64),
@@ -58,12 +58,13 @@ pub enum Op {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum UnaryOp {
     /// On a `Bool` or an integer.
     Not,
     /// The width for zero.
     LeadingZeros,
+    SwapBytes,
     // On doubles.
     Negate,
     Abs,
@@ -77,7 +78,7 @@ pub enum UnaryOp {
     RoundToSingle,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryOp {
     // On integers or doubles.
     Add,
@@ -104,7 +105,7 @@ pub enum BinaryOp {
 }
 
 /// Integers compare as signed unless it says otherwise. With a NaN, only `NotEqual` holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     Equal,
     NotEqual,
@@ -115,7 +116,7 @@ pub enum Condition {
 }
 
 /// The result's type is the target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Conversion {
     /// From a `Bool` or an `I32`.
     ZeroExtend,
@@ -127,28 +128,30 @@ pub enum Conversion {
     /// To an `I64`, towards zero. If that does not fit, the result is `i64::MIN` or `i64::MAX`, and for a NaN it is
     /// `i64::MIN` or 0, whichever the machine does fastest.
     DoubleToInt,
+    /// Between an `F64` and the bits of an `f32` in an `I32`, either way.
+    SingleBits,
     /// The same bits, between any two of the 64-bit types.
     Bits,
 }
 
 /// `base + index * scale + offset`. The base is any 64-bit type but `F64`, and the index an `I64`. The result lies in
 /// the same allocation as the base.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Address {
     pub base: Value,
     pub index: Option<(Value, u8)>,
     pub offset: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Access {
     pub memory: Memory,
     pub region: Region,
 }
 
-/// What is in memory, naturally aligned. A narrow integer is extended to, or truncated from, the `I32` or `I64` that is
+/// What is in memory, naturally aligned unless an index counts bytes. A narrow integer is extended to, or truncated from, the `I32` or `I64` that is
 /// loaded or stored, and an `F32` likewise converted to or from an `F64`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Memory {
     I8,
     U8,
@@ -173,7 +176,7 @@ impl Region {
     pub const VOLATILE: Self = Self(2);
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum Callee {
     Direct(Symbol),
     /// Through a `Pointer`.
@@ -181,7 +184,7 @@ pub enum Callee {
 }
 
 /// Every call returns, and none unwinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum CallEffects {
     /// A function of its arguments.
     Pure,

@@ -16,7 +16,7 @@ struct Printer<'a> {
 impl Display for Printer<'_> {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         let Self { function, symbols } = self;
-        let heat = if function.hot { " hot" } else { "" };
+        let heat = if function.tier == crate::Tier::Hot { " hot" } else { "" };
         writeln!(out, "function {} {:?}{heat}", symbols[function.symbol].name, function.source_name)?;
         for block in function.reverse_postorder() {
             let data = &function.blocks[block];

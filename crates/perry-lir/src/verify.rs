@@ -192,7 +192,7 @@ impl Types<'_> {
                 self.of(value) == ty
                     && match op {
                         UnaryOp::Not => matches!(ty, Bool | I32 | I64),
-                        UnaryOp::LeadingZeros => matches!(ty, I32 | I64),
+                        UnaryOp::LeadingZeros | UnaryOp::SwapBytes => matches!(ty, I32 | I64),
                         _ => ty == F64,
                     }
             }
@@ -221,6 +221,8 @@ impl Types<'_> {
                     | (Conversion::ZeroExtend | Conversion::SignExtend, I32, I64)
                     | (Conversion::Truncate, I64, I32)
                     | (Conversion::IntToDouble, I32 | I64, F64)
+                    | (Conversion::SingleBits, I32, F64)
+                    | (Conversion::SingleBits, F64, I32)
                     | (Conversion::DoubleToInt, F64, I64)
                     | (Conversion::Bits, I64 | F64 | Pointer, I64 | F64 | Pointer)
             ),

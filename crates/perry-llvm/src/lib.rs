@@ -87,15 +87,24 @@ fn machine(target: &Target) -> Result<TargetMachine> {
         targets::Target::initialize_aarch64(&InitializationConfig::default());
     });
     let triple = TargetTriple::create(&target.triple.to_string());
-    let (cpu, features) = match target.cpu.as_str() {
-        "native" => {
-            (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
-        }
-        cpu => (cpu.to_owned(), String::new()),
-    };
+    let (cpu, features) = cpu_and_features(target);
     let relocations = if target.triple.operating_system.is_like_darwin() { RelocMode::PIC } else { RelocMode::Static };
     targets::Target::from_triple(&triple)
         .map_err(|error| anyhow!("{error}"))?
         .create_target_machine(&triple, &cpu, &features, OptimizationLevel::Default, relocations, CodeModel::Small)
         .with_context(|| format!("LLVM cannot generate code for {}", target.triple))
+}
+
+fn cpu_and_features(target: &Target) -> (String, String) {
+    match target.cpu.as_str() {
+        "native" => {
+            (TargetMachine::get_host_cpu_name().to_string(), TargetMachine::get_host_cpu_features().to_string())
+        }
+        cpu => (cpu.to_owned(), String::new()),
+    }
+}
+
+/// Differs between machines on which `native` does.
+pub fn describe_cpu(target: &Target) -> String {
+    <[String; 2]>::from(cpu_and_features(target)).concat()
 }

@@ -89,6 +89,7 @@ impl<'c> Translator<'_, '_, 'c> {
                 let single = builder.build_float_trunc(value.into_float_value(), context.f32_type(), "")?;
                 return Ok(builder.build_float_ext(single, context.f64_type(), "")?.into());
             }
+            UnaryOp::SwapBytes => "llvm.bswap",
             UnaryOp::Abs => "llvm.fabs",
             UnaryOp::Sqrt => "llvm.sqrt",
             UnaryOp::Floor => "llvm.floor",
@@ -182,6 +183,14 @@ impl<'c> Translator<'_, '_, 'c> {
                 let signed = how == Conversion::SignExtend;
                 builder.build_int_cast_sign_flag(value.into_int_value(), ty.into_int_type(), signed, "")?.into()
             }
+            Conversion::SingleBits if ty.is_float_type() => {
+                let single = builder.build_bit_cast(value, context.f32_type(), "")?.into_float_value();
+                builder.build_float_ext(single, context.f64_type(), "")?.into()
+            }
+            Conversion::SingleBits => {
+                let single = builder.build_float_trunc(value.into_float_value(), context.f32_type(), "")?;
+                builder.build_bit_cast(single, ty, "")?
+            }
             Conversion::IntToDouble => {
                 builder.build_signed_int_to_float(value.into_int_value(), context.f64_type(), "")?.into()
             }
@@ -255,6 +264,7 @@ impl<'c> Translator<'_, '_, 'c> {
         let instruction = value.as_instruction_value().context("a load is an instruction")?;
         instruction.set_volatile(access.region == Region::VOLATILE)?;
         self.place_in_region(instruction, access.region)?;
+        allow_misalignment(instruction, address)?;
         self.resize(value, access.memory, ty)
     }
 
@@ -263,6 +273,14 @@ impl<'c> Translator<'_, '_, 'c> {
         let value = self.resize(value, access.memory, self.stored_type(access.memory, value.get_type()))?;
         let store = self.builder.build_store(self.address(address)?, value)?;
         self.place_in_region(store, access.region)?;
+        allow_misalignment(store, address)?;
         Ok(store)
     }
+}
+
+fn allow_misalignment(access: InstructionValue, address: Address) -> Result<()> {
+    if let Some((_, 1)) = address.index {
+        access.set_alignment(1)?;
+    }
+    Ok(())
 }

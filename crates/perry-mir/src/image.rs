@@ -76,7 +76,7 @@ pub struct Point {
 /// All that generic code needs in order to take over from a specialised body.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exit {
-    /// Outermost first. All but the last are in a call.
+    /// Outermost first. All but the last are in a call. If the last is too, it has the result among its values.
     pub frames: Vec<Frame>,
     pub objects: Vec<Sunk>,
 }
@@ -133,6 +133,7 @@ pub struct ShapeInfo {
     pub root: u32,
     pub layout: u16,
     pub words: u8,
+    pub is_spare: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

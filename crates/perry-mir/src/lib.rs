@@ -59,8 +59,8 @@ pub use image::{
 pub use op::{Allocation, Comparison, Constant, DoubleOp, Field, IntChecks, IntOp, Key, Op, Place, Storage, Test};
 pub use print::print_body;
 pub use program::{
-    FileId, Function, FunctionId, FunctionInfo, FunctionKind, PrivateId, PrivateName, Program, ScopeId, ScopeInfo,
-    SourceFile, StringId, Strings, VariableId, VariableInfo,
+    FileId, Function, FunctionId, FunctionInfo, FunctionKind, Helper, ModuleInfo, ModuleKind, PrivateId, PrivateName,
+    Program, ScopeId, ScopeInfo, SourceFile, StringId, Strings, VariableId, VariableInfo,
 };
 pub use types::{Representation, Type};
 pub use verify::verify_body;

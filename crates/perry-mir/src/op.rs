@@ -92,6 +92,9 @@ pub enum Op {
     LoadTyped(ElementType),
     /// `(data, index, number)`. The number is an `Int` for the wrapping integer types.
     StoreTyped(ElementType),
+    /// As `LoadTyped` and `StoreTyped`, at any offset in bytes, and big-endian if the flag is set.
+    LoadBytes(ElementType, bool),
+    StoreBytes(ElementType, bool),
     /// `(string)`.
     StringLength,
     /// `(string, index)`, in bounds.
@@ -264,6 +267,12 @@ pub enum Place {
     TypedData,
     TypedElement,
     CollectionSize,
+    /// A generator's state and body.
+    Generator(u32),
+    /// How far a string's iterator has come.
+    StringPosition,
+    /// The first slot of any coroutine's frame.
+    CoroutinePoint,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -373,7 +382,7 @@ impl Op {
             Self::CheckInitialized(_) | Self::Throw | Self::Propagate => class::throws,
             Self::StoreSlot(..) | Self::StoreVariable(_) => Effects::WRITES_VARIABLES,
             Self::Store(_) | Self::SetShape(..) => Effects::WRITES_OBJECTS,
-            Self::StoreElement | Self::StoreTyped(_) => Effects::WRITES_ELEMENTS,
+            Self::StoreElement | Self::StoreTyped(_) | Self::StoreBytes(..) => Effects::WRITES_ELEMENTS,
             Self::TakeException | Self::StoreFrame(_) | Self::Reenter(_) => Effects::WRITES_HIDDEN,
             // A rope is flattened first.
             Self::CodeUnit => Effects::COLLECTS,
@@ -392,7 +401,7 @@ impl Op {
             Self::Test(test) | Self::Guard(test) | Self::Refine(test) => test.reads(),
             Self::ShapeWord => Some(Place::Header),
             Self::LoadElement => Some(Place::Element),
-            Self::LoadTyped(_) => Some(Place::TypedElement),
+            Self::LoadTyped(_) | Self::LoadBytes(..) => Some(Place::TypedElement),
             _ => None,
         }
     }
@@ -405,7 +414,7 @@ impl Op {
             Self::Store(field) => Some(field.place),
             Self::SetShape(..) => Some(Place::Header),
             Self::StoreElement => Some(Place::Element),
-            Self::StoreTyped(_) => Some(Place::TypedElement),
+            Self::StoreTyped(_) | Self::StoreBytes(..) => Some(Place::TypedElement),
             _ => None,
         }
     }
@@ -431,6 +440,7 @@ impl Op {
             Self::Double(_) | Self::LoadTyped(ElementType::Float32 | ElementType::Float64) => Type::NUMBER,
             Self::LoadTyped(ElementType::Uint32) => Type::INT,
             Self::LoadTyped(_) => Type::INT32,
+            Self::LoadBytes(element, _) => Self::LoadTyped(*element).result_type(),
             Self::Load(field) => match field.storage {
                 Storage::Tagged => Type::UNKNOWN,
                 Storage::Int32 => Type::INT32,
@@ -475,7 +485,10 @@ fn runtime_result_type(call: RuntimeCall) -> Type {
             | C::IteratorOpen
             | C::ToPropertyKey,
         ) => Type::ANY,
-        (_, C::IteratorStep | C::IteratorMethod) => Type::ANY | Type::EMPTY,
+        (_, C::ResumeGenerator | C::RealIterator) => Type::ANY,
+        (_, C::LastSuspension) => Type::INT32 | Type::BOXED,
+        (_, C::CollectionIterator | C::EntryValue) => Type::ANY,
+        (_, C::IteratorStep | C::IteratorMethod | C::StepCollection) => Type::ANY | Type::EMPTY,
         _ => Type::UNKNOWN,
     }
 }

@@ -37,13 +37,14 @@ impl Program {
 
 impl Image {
     /// A line for each remark, with its place.
-    pub fn explain(&self) -> String {
+    pub fn explain(&self, root: &str) -> String {
         let file_of = |remark: &Remark| self.program.functions[remark.function].info.file;
         let mut lines = String::new();
         for run in self.remarks.chunk_by(|a, b| file_of(a) == file_of(b)) {
             let file = &self.program.files[file_of(&run[0])];
+            let path = file.path.strip_prefix(root).unwrap_or(&file.path);
             for (remark, (line, column)) in run.iter().zip(file.locate(run.iter().map(|remark| remark.position))) {
-                lines += &format!("{}:{line}:{column}: generic: {}\n", file.path, remark.text);
+                lines += &format!("{}:{line}:{column}: generic: {}\n", path, remark.text);
             }
         }
         lines

@@ -24,13 +24,34 @@ pub struct Program {
     pub scopes: PrimaryMap<ScopeId, ScopeInfo>,
     pub private_names: PrimaryMap<PrivateId, PrivateName>,
     pub files: PrimaryMap<FileId, SourceFile>,
+    /// A module has the id of its file. There are none if the program has no use for a loader.
+    pub modules: PrimaryMap<FileId, ModuleInfo>,
     /// Evaluates the entry module, and returns a promise if that awaits. Its environment is `undefined`.
     pub main: FunctionId,
     /// By [`perry_abi::LibraryFunction`].
     pub library: Vec<FunctionId>,
+    /// By [`Helper`].
+    pub helpers: Vec<FunctionId>,
+}
+
+/// A function of the library that specialised code inlines in place of a call into the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Helper {
+    StepGenerator,
+    AdvanceGenerator,
+    StepIterator,
+}
+
+impl Helper {
+    pub const ALL: [Self; 3] = [Self::StepGenerator, Self::AdvanceGenerator, Self::StepIterator];
 }
 
 impl Program {
+    /// Whether a string is surely no array index.
+    pub fn is_name(&self, text: StringId) -> bool {
+        self.strings.units(text).first().is_some_and(|&first| first > u16::from(b'9') || first == u16::from(b'$'))
+    }
+
     /// Whether a function is one of the library's, or a helper of theirs.
     pub fn is_library(&self, function: FunctionId) -> bool {
         self.library.first().is_some_and(|&first| self.functions[first].info.file == self.functions[function].info.file)
@@ -45,6 +66,10 @@ pub struct Function {
 #[derive(Clone, Debug)]
 pub struct FunctionInfo {
     pub name: StringId,
+    /// As [`perry_abi::program::label`] describes it.
+    pub label: StringId,
+    /// For the state machine of an async function, the position of each suspension.
+    pub suspensions: Vec<u32>,
     pub kind: FunctionKind,
     pub strict: bool,
     /// Its `length` property.
@@ -89,6 +114,23 @@ pub struct ScopeInfo {
     pub open: bool,
 }
 
+/// How values are likely to pass through the loader. It is no basis for a fact, since programs can change the loader.
+pub struct ModuleInfo {
+    pub kind: ModuleKind,
+    /// The specifiers that its `require` resolves.
+    pub requires: Vec<(StringId, FileId)>,
+    /// The modules that its `import()` can load.
+    pub imports: Vec<FileId>,
+}
+
+#[derive(PartialEq)]
+pub enum ModuleKind {
+    CommonJs(FunctionId),
+    /// With the variable of each export that has one, if `require` can load it.
+    Module(Vec<(StringId, Option<VariableId>)>),
+    Other,
+}
+
 pub struct PrivateName {
     pub description: StringId,
     /// From [`perry_abi::cell::symbol`].
@@ -96,12 +138,20 @@ pub struct PrivateName {
 }
 
 pub struct SourceFile {
-    /// As stack traces show it.
     pub path: String,
+    /// It is an ES module.
+    pub is_module: bool,
+    /// Its code is not expected to take much of the time, whatever its loops suggest.
+    pub is_cold: bool,
     pub text: String,
 }
 
 impl SourceFile {
+    /// As stack traces show it, but for percent-encoding.
+    pub fn traced_path(&self) -> String {
+        format!("{}{}", if self.is_module && self.path.starts_with('/') { "file://" } else { "" }, self.path)
+    }
+
     /// The line and column of each byte offset, counted from 1 as stack traces count them. The offsets must ascend, so
     /// that the text is read once however long its lines are.
     pub fn locate(&self, positions: impl Iterator<Item = u32>) -> impl Iterator<Item = (u32, u32)> {

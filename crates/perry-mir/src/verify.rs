@@ -100,9 +100,13 @@ fn check_node(body: &Body, inst: Value) -> Result<(), String> {
         Op::Double(_) | Op::Compare(_) | Op::ToInt32 => {
             node.operands.iter().try_for_each(|&operand| require(operand, Representation::Double))
         }
-        Op::LoadElement | Op::StoreElement | Op::LoadTyped(_) | Op::StoreTyped(_) | Op::CodeUnit => {
-            require(node.operands[1], Representation::Int)
-        }
+        Op::LoadElement
+        | Op::StoreElement
+        | Op::LoadTyped(_)
+        | Op::StoreTyped(_)
+        | Op::LoadBytes(..)
+        | Op::StoreBytes(..)
+        | Op::CodeUnit => require(node.operands[1], Representation::Int),
         _ => Ok(()),
     }
 }

@@ -254,9 +254,7 @@ impl<'s, 'a> Code<'s, 'a> {
             }
             Link::Foreign(unit, ref name) => (self.shared.foreign_variable(unit, name), true),
             Link::Binding(unit, binding) => {
-                let binding = &self.shared.module(unit).bindings[binding];
-                let hir::Storage::Module(index) = binding.storage else { unreachable!("exports are module variables") };
-                (self.shared.variable(unit, index), binding.checked)
+                (self.shared.exported_variable(unit, binding), self.shared.module(unit).bindings[binding].checked)
             }
         };
         let value = self.emit(Op::LoadVariable(variable), &[]);

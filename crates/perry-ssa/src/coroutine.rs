@@ -19,6 +19,7 @@ pub struct Point {
     /// Its first parameters are the mode and the value sent.
     pub resume: Block,
     pub suspension: Suspension,
+    pub position: u32,
 }
 
 const STATE: u32 = 0;
@@ -29,6 +30,7 @@ pub fn split(program: &mut Program, info: &FunctionInfo, mut body: Body, points:
     if !cfg.is_reachable(points[0].block) {
         return compact(&body);
     }
+    let suspensions = points.iter().filter(|_| info.kind == FunctionKind::Async).map(|it| it.position).collect();
     let liveness = Liveness::new(&body, &cfg);
     let points: Vec<_> = (0..).zip(points).filter(|(_, point)| cfg.is_reachable(point.block)).collect();
     let live = |point: &Point| &liveness.live_in[point.resume];
@@ -69,6 +71,7 @@ pub fn split(program: &mut Program, info: &FunctionInfo, mut body: Body, points:
 
     let info = FunctionInfo {
         kind: FunctionKind::CoroutineBody,
+        suspensions,
         parameters: vec![Type::ANY; 2],
         collects_from: None,
         runs_once: false,

@@ -23,6 +23,8 @@ pub struct Unit {
     pub imports: Vec<Option<Link>>,
     /// What the namespace object holds, sorted by name, if anything asks for it.
     pub exports: Vec<(hir::Text, Link)>,
+    /// With `exports`: the units of other formats that it exports everything from, directly or not.
+    pub foreign_stars: Vec<usize>,
     /// The units that its `import` and `export` declarations load, in order.
     pub dependencies: Vec<usize>,
     pub requests: Vec<LateRequest>,
@@ -30,6 +32,8 @@ pub struct Unit {
     pub cyclic: bool,
     /// `import()` or `require` can load it.
     pub loads_late: bool,
+    /// See [`perry_mir::SourceFile::is_cold`].
+    pub is_cold: bool,
 }
 
 pub enum Content {
@@ -66,10 +70,12 @@ impl Unit {
             content,
             imports: Vec::new(),
             exports: Vec::new(),
+            foreign_stars: Vec::new(),
             dependencies: Vec::new(),
             requests: Vec::new(),
             cyclic: false,
             loads_late: false,
+            is_cold: false,
         }
     }
 
@@ -88,6 +94,10 @@ pub fn build_program(units: &[Unit]) -> Program {
     shared.library = Some(count);
     shared.program.library =
         LibraryFunction::ALL.iter().map(|&function| library_function(&mut shared, function)).collect();
+    for helper in perry_mir::Helper::ALL {
+        let function = shared.library_function(&format!("{helper:?}")).expect("the library has each helper");
+        shared.program.helpers.push(function);
+    }
     shared.program.main = modules::build_main(&mut shared, count);
     shared.program
 }
@@ -109,8 +119,12 @@ pub fn build_dynamic(unit: Unit, first_variable: u32) -> Program {
 fn library_function(shared: &mut shared::Shared, wanted: LibraryFunction) -> perry_mir::FunctionId {
     let id = shared.library_function(&format!("{wanted:?}")).unwrap_or_else(|| panic!("the library lacks {wanted:?}"));
     shared.build_pending();
-    let name = shared.program.strings.intern(wanted.builtin().place().map_or("", |(_, key)| key));
+    let key = wanted.builtin().place().map_or("", |(_, key)| key);
+    let name = shared.program.strings.intern(key);
+    let owners = std::iter::successors(wanted.builtin().place(), |(owner, _)| owner.place());
+    let class = owners.last().map_or("", |(_, class)| class);
+    let label = shared.program.strings.intern(&format!("{key}{}{class}", perry_abi::program::label::SEPARATOR));
     let info = &mut shared.program.functions[id].info;
-    (info.name, info.kind, info.source) = (name, FunctionKind::Method, 0..0);
+    (info.name, info.label, info.kind, info.source) = (name, label, FunctionKind::Method, 0..0);
     id
 }

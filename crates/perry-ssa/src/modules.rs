@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::code::Code;
 use crate::shared::Shared;
-use crate::{Content, Unit};
+use crate::{Content, LateRequest, Link, Unit};
 
 /// Builds the first `count` units, and the function that starts the first of them.
 pub fn build_main(shared: &mut Shared, count: usize) -> FunctionId {
@@ -29,6 +29,7 @@ pub fn build_main(shared: &mut Shared, count: usize) -> FunctionId {
     for unit in 0..count {
         links.extend(copier(shared, unit).map(|copier| (unit, copier)));
     }
+    shared.program.modules = units.iter().zip(&bodies).map(|(unit, &body)| summarize(shared, unit, body)).collect();
     let describe = Code::synthesize(shared, 0, 1, |code| {
         let index = code.parameter(Body::HIDDEN_PARAMETERS);
         for (unit, block) in code.switch(index, count).into_iter().enumerate() {
@@ -45,6 +46,27 @@ pub fn build_main(shared: &mut Shared, count: usize) -> FunctionId {
     });
     shared.program.functions[main].info.runs_once = true;
     main
+}
+
+fn summarize(shared: &mut Shared, unit: &Unit, body: Option<FunctionId>) -> ModuleInfo {
+    let kind = match (unit.code().map(|module| module.kind), body) {
+        (Some(hir::SourceKind::CommonJs), Some(body)) => ModuleKind::CommonJs(body),
+        (Some(hir::SourceKind::Module), _) => {
+            let exports = unit.exports.iter().map(|(name, link)| {
+                let variable = match *link {
+                    Link::Binding(unit, binding) => Some(shared.exported_variable(unit, binding)),
+                    _ => None,
+                };
+                (shared.string(name), variable)
+            });
+            ModuleKind::Module(exports.collect())
+        }
+        _ => ModuleKind::Other,
+    };
+    let (requires, imports): (Vec<_>, Vec<_>) = unit.requests.iter().partition(|request| request.is_require);
+    let target = |request: &LateRequest| FileId::from_u32(request.unit as u32);
+    let requires = requires.into_iter().map(|it| (shared.program.strings.intern(&it.specifier), target(it))).collect();
+    ModuleInfo { kind, requires, imports: imports.into_iter().map(target).collect() }
 }
 
 fn ignores_loader(unit: &Unit) -> bool {
@@ -74,10 +96,8 @@ fn describe(code: &mut Code, unit: &Unit, [body, link, reader]: [Option<Function
         Content::Invalid(message) => (Format::Invalid, code.string(message)),
         Content::Unresolved(message) => (Format::Unresolved, code.string(message)),
     };
-    let (mut dependencies, mut requests) = (String::new(), String::new());
-    for dependency in &unit.dependencies {
-        _ = write!(dependencies, "{dependency} ");
-    }
+    let indices = |units: &[usize]| units.iter().map(|unit| format!("{unit} ")).collect::<String>();
+    let mut requests = String::new();
     for request in &unit.requests {
         let kind = if request.is_require { REQUIRE } else { IMPORT };
         _ = write!(requests, "{kind}{}\0{}\0", request.specifier, request.unit);
@@ -93,10 +113,11 @@ fn describe(code: &mut Code, unit: &Unit, [body, link, reader]: [Option<Function
         code.string(&unit.path),
         body,
         closure(code, link),
-        code.string(&dependencies),
+        code.string(&indices(&unit.dependencies)),
         code.string(&requests),
         names,
         closure(code, reader),
+        code.string(&indices(&unit.foreign_stars)),
     ];
     code.runtime(RuntimeCall::NewArray, &fields)
 }

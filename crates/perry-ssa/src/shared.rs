@@ -9,6 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Unit;
 
+/// The modules' variables take a multiple of this, so that a small edit seldom moves those that follow.
+const VARIABLES_PER_STEP: usize = 64;
+
 pub struct Shared<'a> {
     pub units: &'a [Unit],
     /// The unit that holds the code in `runtime/`.
@@ -29,7 +32,12 @@ pub struct Shared<'a> {
 
 impl<'a> Shared<'a> {
     pub fn new(units: &'a [Unit]) -> Self {
-        let files = units.iter().map(|unit| SourceFile { path: unit.path.clone(), text: unit.text.clone() });
+        let files = units.iter().map(|unit| SourceFile {
+            path: unit.path.clone(),
+            is_module: unit.code().is_some_and(|module| module.kind == hir::SourceKind::Module),
+            is_cold: unit.is_cold,
+            text: unit.text.clone(),
+        });
         let mut program = Program {
             functions: PrimaryMap::new(),
             strings: Strings::default(),
@@ -37,10 +45,17 @@ impl<'a> Shared<'a> {
             scopes: PrimaryMap::new(),
             private_names: PrimaryMap::new(),
             files: files.collect(),
+            modules: PrimaryMap::new(),
             main: FunctionId::from_u32(0),
             library: Vec::new(),
+            helpers: Vec::new(),
         };
-        let first_variable = units.iter().map(|unit| add_variables(&mut program, unit)).collect();
+        // The entry's come last, so that an edit there moves no other module's.
+        let mut first_variable: Vec<_> = units.iter().rev().map(|unit| add_variables(&mut program, unit)).collect();
+        first_variable.reverse();
+        while units.len() > 2 && !program.variables.len().is_multiple_of(VARIABLES_PER_STEP) {
+            program.variables.push(VariableInfo { name: String::new(), open: false, hoisted: false });
+        }
         Self {
             units,
             library: None,
@@ -68,6 +83,8 @@ impl<'a> Shared<'a> {
     pub fn synthetic(&mut self, unit: usize, parameter_count: usize) -> FunctionInfo {
         FunctionInfo {
             name: self.program.strings.intern(""),
+            label: self.program.strings.intern(""),
+            suspensions: Vec::new(),
             kind: FunctionKind::Method,
             strict: true,
             length: 0,
@@ -107,6 +124,12 @@ impl<'a> Shared<'a> {
 
     pub fn variable(&self, unit: usize, index: u32) -> VariableId {
         VariableId::from_u32(self.first_variable[unit] + index)
+    }
+
+    pub fn exported_variable(&self, unit: usize, binding: hir::BindingId) -> VariableId {
+        let storage = self.module(unit).bindings[binding].storage;
+        let hir::Storage::Module(index) = storage else { unreachable!("exports are module variables") };
+        self.variable(unit, index)
     }
 
     pub fn new_variable(&mut self, name: impl Into<String>) -> VariableId {

@@ -74,6 +74,8 @@ pub mod class {
     pub const reads: Effects = Effects::READS;
     /// Updates the runtime's own records, without collecting.
     pub const notes: Effects = Effects::WRITES_HIDDEN;
+    /// Changes the state of a generator, without collecting.
+    pub const resumes: Effects = Effects::READS.and(Effects::WRITES_OBJECTS);
     /// May be dropped if its result is unused.
     pub const allocates: Effects = Effects::READS.and(Effects::COLLECTS);
     pub const throws: Effects = allocates.and(Effects::THROWS);
@@ -124,6 +126,16 @@ macro_rules! define {
 }
 
 crate::for_each_runtime_call!(define);
+
+/// What `iterator_method` gives, as an int32, in place of the original `next` of a built-in iterator.
+pub mod stepper {
+    pub const OTHER: i32 = 0;
+    pub const GENERATOR: i32 = 1;
+    /// The keys or the values of a Map or a Set.
+    pub const COLLECTION: i32 = 2;
+    pub const MAP_ENTRIES: i32 = 3;
+    pub const STRING: i32 = 4;
+}
 
 /// Flags for `define_method`.
 pub mod method_flags {

@@ -27,10 +27,27 @@ macro_rules! for_each_runtime_call {
                 ApplyArray: user apply_array(callee: Value, this: Value, arguments: Value) -> Value;
                 /// The atom with the text of a short string, if there is one. Otherwise, something that is no static atom.
                 FindAtom: allocates find_atom(operand: Value) -> Value;
-                /// Completes the step of a generator whose body generated code has called, and which did not plainly yield.
-                FinishStep: user finish_step(generator: Value, status: Value) -> Value;
+                /// Whether this is the original `next`, and a generator that is waiting to go on.
+                CanResume: reads can_resume(next: Value, generator: Value) -> Bool;
+                /// Marks such a generator as running, and gives its body.
+                EnterGenerator: resumes enter_generator(generator: Value) -> Value;
+                /// Marks it as suspended, if its body has plainly yielded.
+                Yielded: resumes yielded(generator: Value, body: Value) -> Bool;
+                /// Otherwise: gives `true` if it has passed a result object on, and `undefined` if it has finished.
+                LeaveGenerator: resumes leave_generator(generator: Value, threw: Value) -> Value;
+                /// An iterator over the keys of a Map, or else of a Set, for its `forEach`.
+                CollectionIterator: throws collection_iterator(collection: Value, is_map: Value) -> Value;
+                /// The next key or value from an iterator over a Map or a Set, or `EMPTY`. Of an entry, it gives the key.
+                StepCollection: notes step_collection(iterator: Value) -> Value;
+                /// The value of the entry that the iterator has just given the key of.
+                EntryValue: reads entry_value(iterator: Value) -> Value;
                 /// Reads from the object that `new_arguments` would make.
                 GetArgument: user get_argument(values: Value, key: Value, callee: Value) -> Value;
+            }
+            profile {
+                /// Starts writing a [`crate::profile`] to a file.
+                StartProfile: advances start_profile(path: Value) -> Void;
+                Observe: notes observe(name: Int, value: Value, cache: Cache) -> Void;
             }
             errors {
                 /// Throws a new error of an `ErrorKind`.
@@ -168,8 +185,8 @@ macro_rules! for_each_runtime_call {
                 /// GetIterator. An array with the shape `ARRAY` is its own result while `Fuse::ArrayIteration` holds,
                 /// and so is a typed array with its birth shape while `Fuse::TypedArrays` does too.
                 IteratorOpen: user iterator_open(iterable: Value, text: Value) -> Value;
-                /// Reads `next`. Gives `EMPTY` for such an array, which is then stepped by index, and `true` for a
-                /// built-in iterator with its original `next`, which is then stepped without result objects.
+                /// Reads `next`. Gives `EMPTY` for such an array, which is then stepped by index, and a
+                /// [`stepper`](crate::calls::stepper) for a built-in iterator with its original `next`, which is then stepped without result objects.
                 IteratorMethod: user iterator_method(iterable: Value, iterator: Value) -> Value;
                 /// The next value, or `EMPTY` at the end. `index` counts the earlier steps.
                 IteratorStep: user iterator_step(iterator: Value, next: Value, index: Value) -> Value;
@@ -248,6 +265,12 @@ macro_rules! for_each_runtime_call {
                 NewAsyncGenerator: allocates new_async_generator(function: Value, body: Value) -> Value;
                 /// GetIterator, without reading `next`. The result is always a real iterator.
                 GetIterator: user get_iterator(iterable: Value, is_async: Int, text: Value) -> Value;
+                /// Runs a generator until it next suspends, and gives what its body returned.
+                ResumeGenerator: user resume_generator(generator: Value, sent: Value) -> Value;
+                /// The `Suspension` that says what that was, as an int32.
+                LastSuspension: reads last_suspension(generator: Value) -> Value;
+                /// The iterator that an array stands for, after `index` steps.
+                RealIterator: allocates real_iterator(array: Value, index: Value) -> Value;
                 /// Calls `next`, or the iterator's `throw` or `return`, as the `ResumeMode` says; with no argument if
                 /// `sent` is `EMPTY`. Gives `EMPTY` if there is no such method.
                 Delegate: user delegate(iterator: Value, next: Value, mode: Value, sent: Value) -> Value;

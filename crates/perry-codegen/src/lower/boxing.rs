@@ -169,7 +169,7 @@ impl Lowerer<'_> {
 
     /// Any number as a double. Without `otherwise`, it is known to be one.
     pub(super) fn unbox_number(&mut self, boxed: Value, otherwise: Option<Block>) -> Value {
-        let (other, done) = (self.b.block(), self.b.join(Type::F64));
+        let (other, done) = (self.b.side_block(), self.b.join(Type::F64));
         // Unboxing takes everything that is no double out of this range, so one comparison does.
         let bits = self.b.binary_with(BinaryOp::Subtract, boxed, DOUBLE_OFFSET);
         let is_double = self.b.compare_with(Condition::UnsignedLess, bits, INT_TAG - DOUBLE_OFFSET);

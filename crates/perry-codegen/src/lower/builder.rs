@@ -1,13 +1,15 @@
 //! Appends LIR instructions, in the vocabulary of the machine.
 
+use cranelift_entity::SecondaryMap;
 use perry_lir::{
     Access, Address, BinaryOp, Block, BlockData, Condition, Conversion, Edge, Function, Inst, Memory, Op, Region,
-    Symbol, Terminator, Type, UnaryOp, Value,
+    Symbol, Terminator, Tier, Type, UnaryOp, Value,
 };
 
 pub struct Builder {
     pub function: Function,
     pub current: Block,
+    is_side: SecondaryMap<Block, bool>,
 }
 
 pub fn at(base: Value, offset: u32) -> Address {
@@ -19,11 +21,12 @@ pub fn indexed(base: Value, offset: u32, index: Value, scale: u32) -> Address {
 }
 
 impl Builder {
-    pub fn new(symbol: Symbol, source_name: String, hot: bool) -> Self {
+    pub fn new(symbol: Symbol, source_name: String, tier: Tier) -> Self {
         let blocks = [BlockData::default()].into_iter().collect();
         Self {
-            function: Function { symbol, source_name, hot, blocks, values: Default::default() },
+            function: Function { symbol, source_name, tier, earlier_sites: 0, blocks, values: Default::default() },
             current: Function::ENTRY,
+            is_side: SecondaryMap::new(),
         }
     }
 
@@ -34,7 +37,21 @@ impl Builder {
     /// A block that is as cold as the current one.
     pub fn block(&mut self) -> Block {
         let cold = self.function.blocks[self.current].cold;
-        self.function.blocks.push(BlockData { cold, ..BlockData::default() })
+        let block = self.function.blocks.push(BlockData { cold, ..BlockData::default() });
+        self.is_side[block] = self.is_side[self.current];
+        block
+    }
+
+    /// A block that is laid out with the cold ones. Some programs take it often, so its calls root as ordinary ones do.
+    pub fn side_block(&mut self) -> Block {
+        let block = self.block();
+        self.is_side[block] = true;
+        block
+    }
+
+    pub fn finish(mut self) -> Function {
+        self.function.blocks.iter_mut().for_each(|(block, data)| data.cold |= self.is_side[block]);
+        self.function
     }
 
     pub fn cold_block(&mut self) -> Block {

@@ -128,12 +128,20 @@ impl Lowerer<'_> {
             };
             this.call_to_throw(RuntimeCall::ThrowNotCallable, &[callee, text]);
         });
-        let closure = self.require_type(operands[0], mir::Type::CALLABLE, fail);
+        let (closure, callable) = (self.tagged(operands[0]), self.b.block());
+        self.branch_on_boxed_type(
+            closure,
+            self.body.ty(operands[0]) & mir::Type::ANY,
+            mir::Type::CALLABLE,
+            callable,
+            fail,
+        );
+        self.b.current = callable;
         let entry = self.entry_of(closure);
         self.call_entry(entry, closure, operands)
     }
 
-    pub(super) fn entry_of(&mut self, closure: Value) -> Callee {
+    fn entry_of(&mut self, closure: Value) -> Callee {
         let region = self.region(Place::Fixed);
         let record = self.b.load(Type::Pointer, at(closure, function::RECORD), region);
         let entry = self.b.load(Type::Pointer, at(record, offset_of!(FunctionRecord, entry) as u32), Region::ANY);
@@ -146,15 +154,10 @@ impl Lowerer<'_> {
         let new_target = self.tagged(*new_target);
         let mut values = vec![closure];
         values.extend([this].into_iter().chain(arguments).map(|&operand| self.tagged(operand)));
-        let status = self.enter(entry, &values, new_target);
+        self.store_outgoing(&values);
+        let count = self.b.word(arguments.len() as u64);
+        let status = self.call_from_site(entry, &[self.isolate, self.frame.top, count, new_target], Type::Tagged);
         self.check_status(status)
-    }
-
-    /// Calls a generic entry on a frame of the callee, `this` and the arguments, and gives the status unchecked.
-    pub(super) fn enter(&mut self, entry: Callee, frame: &[Value], new_target: Value) -> Value {
-        self.store_outgoing(frame);
-        let count = self.b.word(frame.len() as u64 - u64::from(super::frame::FIRST_ARGUMENT));
-        self.call_from_site(entry, &[self.isolate, self.frame.top, count, new_target], Type::Tagged)
     }
 
     pub(super) fn call_unit(&mut self, id: UnitId, operands: &[mir::Value]) -> Value {

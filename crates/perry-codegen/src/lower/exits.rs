@@ -1,7 +1,8 @@
 //! Both sides of an exit: leaving specialised code with a descriptor (see [`perry_abi::exit`]), and the operations by
 //! which generic code takes over and hands back.
 //!
-//! An exit's own code only stores values, so that the many exits of a body cost the back end little.
+//! An exit's own code only stores values, and exits that start with the same values, as those of one inlined call do,
+//! share the code that stores them. So the many exits of a body cost little.
 
 use super::Lowerer;
 use super::boxing::Boxed;
@@ -11,7 +12,7 @@ use indexmap::IndexSet;
 use perry_abi::cell::WORD;
 use perry_abi::exit::{self, Stored};
 use perry_abi::{RuntimeCall, isolate, value};
-use perry_lir::{Block, CallEffects, Op, Region, Terminator, Type, Value};
+use perry_lir::{BinaryOp, Block, CallEffects, Op, Region, Terminator, Type, Value};
 use perry_mir::{self as mir, Body, Convention, Exit, ExitId, Node, Representation, Source, Storage};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -19,8 +20,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 pub struct Exits {
     pub descriptors: Blob,
     blocks: FxHashMap<ExitId, Block>,
-    /// Takes a descriptor and calls the runtime.
-    departure: Option<Block>,
+    /// Their blocks are filled in at the end.
+    pending: Vec<Pending>,
+}
+
+struct Pending {
+    stored: Vec<mir::Value>,
+    block: Block,
+    /// An offset into the descriptors.
+    descriptor: u32,
 }
 
 type StoredValues = IndexSet<mir::Value, FxBuildHasher>;
@@ -32,22 +40,45 @@ impl<'a> Lowerer<'a> {
         }
         let exit = &self.body.exits[id];
         let stored: StoredValues = exit.values().filter(|&value| self.body.as_constant(value).is_none()).collect();
-        let descriptor = (self.statics.unit(self.id).exits, self.exits.descriptors.end());
+        let (block, descriptor) = (self.b.cold_block(), self.exits.descriptors.end());
         self.describe(exit, &stored);
-        let (block, departure) = (self.b.cold_block(), self.departure());
-        self.in_block(block, |this| {
-            for (slot, &value) in (0..).zip(&stored) {
-                let held = match this.representation(value) {
-                    Representation::Bool => this.tagged(value),
-                    _ => this.native(value),
-                };
-                this.b.store(at(this.frame.top, slot * WORD), Region::SHADOW_STACK, held);
-            }
-            let descriptor = this.address(Type::I64, descriptor);
-            this.b.jump(departure, &[descriptor]);
-        });
+        self.exits.pending.push(Pending { stored: stored.into_iter().collect(), block, descriptor });
         self.exits.blocks.insert(id, block);
         block
+    }
+
+    pub(super) fn finish_exits(&mut self) {
+        let mut pending = std::mem::take(&mut self.exits.pending);
+        if !pending.is_empty() {
+            pending.sort_by(|a, b| a.stored.cmp(&b.stored));
+            let departure = self.departure();
+            self.store_values(&pending, 0, departure);
+        }
+    }
+
+    /// `onward` takes a descriptor, and stores the first `shared` values, which all these exits have in common.
+    fn store_values(&mut self, exits: &[Pending], shared: usize, onward: Block) {
+        for group in exits.chunk_by(|a, b| a.stored.len() > shared && a.stored.get(shared) == b.stored.get(shared)) {
+            let (first, last) = (&group[0], &group[group.len() - 1]);
+            let common = first.stored.iter().zip(&last.stored).take_while(|(a, b)| a == b).count();
+            self.b.current = if group.len() == 1 { first.block } else { self.b.cold_block() };
+            let block = self.b.current;
+            for (slot, &value) in (0..).zip(&first.stored[..common]).skip(shared) {
+                let held = match self.representation(value) {
+                    Representation::Bool => self.tagged(value),
+                    _ => self.native(value),
+                };
+                self.b.store(at(self.frame.top, slot * WORD), Region::SHADOW_STACK, held);
+            }
+            if group.len() == 1 {
+                let descriptor = self.b.constant(Type::I32, first.descriptor.into());
+                self.b.jump(onward, &[descriptor]);
+            } else {
+                let descriptor = self.b.parameter(block, Type::I32);
+                self.b.jump(onward, &[descriptor]);
+                self.store_values(group, common, block);
+            }
+        }
     }
 
     fn reentries(&self) -> &'a [mir::Edge] {
@@ -58,12 +89,12 @@ impl<'a> Lowerer<'a> {
     }
 
     fn departure(&mut self) -> Block {
-        if let Some(block) = self.exits.departure {
-            return block;
-        }
         let block = self.b.cold_block();
-        let descriptor = self.b.parameter(block, Type::I64);
+        let offset = self.b.parameter(block, Type::I32);
         self.in_block(block, |this| {
+            let (first, offset) =
+                (this.address(Type::I64, (this.statics.unit(this.id).exits, 0)), this.b.zero_extend(offset));
+            let descriptor = this.b.binary(BinaryOp::Add, first, offset);
             let (callee, arguments) =
                 (this.runtime_callee(RuntimeCall::Exit), [this.isolate, this.frame.top, descriptor]);
             let result = this.call(callee, &arguments, Type::Tagged, CallEffects::Collects);
@@ -79,47 +110,49 @@ impl<'a> Lowerer<'a> {
             }
             this.b.terminate(Terminator::Return(result));
         });
-        *self.exits.departure.insert(block)
+        block
     }
 
-    fn word(&mut self, word: impl Into<u64>) {
-        self.exits.descriptors.word(word.into());
+    fn number(&mut self, number: impl Into<u64>) {
+        self.exits.descriptors.leb128(number.into());
     }
 
     fn describe(&mut self, exit: &Exit, stored: &StoredValues) {
-        self.word(!self.reentries().is_empty());
-        self.word(stored.len() as u64);
+        self.number(!self.reentries().is_empty());
+        self.number(stored.len() as u64);
         for &value in stored {
-            self.word(match self.representation(value) {
+            self.number(match self.representation(value) {
                 Representation::Int => Stored::Integer,
                 Representation::Double => Stored::Double,
                 _ => Stored::Boxed,
             } as u64);
         }
-        self.word(exit.objects.len() as u64);
+        self.number(exit.objects.len() as u64);
         for object in &exit.objects {
-            self.word(object.allocation.header.to_bits());
-            self.word(object.words.len() as u64);
+            self.exits.descriptors.word(object.allocation.header.to_bits());
+            self.number(object.words.len() as u64);
             for (&source, &storage) in object.words.iter().zip(&object.allocation.words) {
                 self.describe_source(source, storage, stored);
             }
         }
-        self.word(exit.frames.len() as u64);
-        for frame in exit.frames.iter().rev() {
+        self.number(exit.frames.len() as u64);
+        for (depth, frame) in exit.frames.iter().rev().enumerate() {
             let resume = self.image.resumes[frame.function].expect("an exit's function has a resume unit");
             let Convention::Resume { points, slots, slot_count } = &self.image.units[resume].convention else {
                 unreachable!("a resume unit has the resume convention")
             };
             let point = frame.point;
             self.exits.descriptors.address((self.statics.unit(resume).code, 0));
-            self.word(points[&point]);
-            self.word(*slot_count);
+            self.number(points[&point]);
+            self.number(*slot_count);
             let generic = &self.image.program.functions[frame.function].body;
             let call = point.in_call.then(|| generic.blocks[point.block].insts[point.index as usize - 1]);
-            self.word(call.map_or(exit::NO_SLOT, |call| slots[&call].into()));
-            self.word(frame.values.len() as u64);
+            // The innermost frame's call has finished, and its result is among the values.
+            let awaited = call.filter(|_| depth > 0);
+            self.number(awaited.map_or(0, |call| slots[&call] + 1));
+            self.number(frame.values.len() as u64);
             for (name, source) in &frame.values {
-                self.word(slots[name]);
+                self.number(slots[name]);
                 self.describe_source(*source, Storage::Tagged, stored);
             }
         }
@@ -140,22 +173,32 @@ impl<'a> Lowerer<'a> {
                 (Some(constant), Storage::Double | Storage::Integer) => {
                     let number = constant.as_number().expect("a raw word holds a number");
                     (
-                        exit::Source::Constant,
+                        exit::Source::Word,
                         if storage == Storage::Double { number.to_bits() } else { number as i64 as u64 },
                     )
                 }
                 (Some(constant), _) => match self.boxed_constant(constant) {
-                    Boxed::Bits(bits) => (exit::Source::Constant, bits),
+                    Boxed::Bits(bits) => (exit::Source::Word, bits),
                     Boxed::Builtin(builtin) => (exit::Source::Builtin, builtin as u64),
                     Boxed::Address(location) => {
-                        self.word(exit::Source::Constant as u64);
+                        self.number(exit::Source::Word as u64);
                         return self.exits.descriptors.address(location);
                     }
                 },
             },
         };
-        self.word(kind as u64);
-        self.word(payload);
+        let (kind, payload) = match kind {
+            exit::Source::Word if payload <= u32::MAX.into() => (exit::Source::Small, payload),
+            exit::Source::Word if payload >> 32 == value::INT_TAG >> 32 => {
+                (exit::Source::Int32, payload - value::INT_TAG)
+            }
+            exit::Source::Word => {
+                self.number(kind as u64);
+                return self.exits.descriptors.word(payload);
+            }
+            _ => (kind, payload),
+        };
+        self.number(payload << exit::SOURCE_BITS | kind as u64);
     }
 
     pub(super) fn hand_over(&mut self, node: &Node) -> Option<Value> {

@@ -9,7 +9,7 @@ use crate::roots;
 use perry_abi::cell::WORD;
 use perry_abi::{RuntimeCall, isolate, value};
 use perry_lir::{BinaryOp, Block, CallEffects, Condition, Function, Op, Region, Signature, Terminator, Type, Value};
-use perry_mir::{Body, Convention, Heat, Representation, Unit};
+use perry_mir::{Body, Convention, FunctionKind, Heat, Representation, Unit};
 
 /// The callee and `this` come before the arguments.
 pub const FIRST_ARGUMENT: u32 = 2;
@@ -89,7 +89,8 @@ impl Lowerer<'_> {
                 continue;
             }
             let mut value = self.b.load(Type::Tagged, at(base, slot * WORD), Region::SHADOW_STACK);
-            if let Some(index) = slot.checked_sub(FIRST_ARGUMENT) {
+            // A coroutine is always given both its arguments.
+            if let Some(index) = slot.checked_sub(FIRST_ARGUMENT).filter(|_| info.kind != FunctionKind::CoroutineBody) {
                 let missing = self.b.compare_with(Condition::UnsignedLessOrEqual, count, index.into());
                 let undefined = self.b.word(value::UNDEFINED);
                 value = self.b.select(missing, undefined, value);

@@ -200,17 +200,25 @@ impl Lowerer<'_> {
         let is_constant = self.b.compare_with(Condition::UnsignedLessOrEqual, boxed, value::UNDEFINED);
         self.b.leave_if(is_constant, no);
         if self.expand {
-            let (number, int, other) = (self.b.block(), self.b.block(), self.b.block());
+            let (number, primitive, other) = (self.b.block(), self.b.side_block(), self.b.cold_block());
             let is_number = self.is_number(boxed);
             self.b.leave_if(is_number, number);
             let is_object = self.has_tag_in(boxed, Type::OBJECT);
-            self.b.branch(is_object, yes, other);
+            self.b.branch(is_object, yes, primitive);
+
             self.b.current = number;
             let is_int = self.is_int32(boxed);
-            self.b.branch(is_int, int, other);
-            self.b.current = int;
-            let is_zero = self.b.equals(boxed, value::box_int(0));
+            self.b.require(is_int, other);
+            let low = self.b.low_half(boxed);
+            let is_zero = self.b.equals(low, 0);
             self.b.branch(is_zero, no, yes);
+
+            self.b.current = primitive;
+            let is_string = self.has_tag_in(boxed, Type::STRING);
+            self.b.require(is_string, other);
+            let length = self.string_length(boxed);
+            let is_empty = self.b.equals(length, 0);
+            self.b.branch(is_empty, no, yes);
             self.b.current = other;
         }
         let truth = self.call_runtime(RuntimeCall::ToBoolean, &[boxed]);

@@ -174,6 +174,16 @@ impl Lowerer<'_> {
             mir::Op::LoadTyped(element) | mir::Op::StoreTyped(element) => {
                 indexed(base, 0, self.int(operands[1]), element.bytes())
             }
+            mir::Op::LoadBytes(element, is_swapped) => {
+                let address = indexed(base, 0, self.int(operands[1]), 1);
+                return Some(self.load_bytes(element, is_swapped, address, region));
+            }
+            mir::Op::StoreBytes(element, is_swapped) => {
+                let (address, number) =
+                    (indexed(base, 0, self.int(operands[1]), 1), self.typed_element(element, operands[2]));
+                self.store_bytes(element, is_swapped, address, region, number);
+                return None;
+            }
             mir::Op::ShapeWord => {
                 let shape = self.shape_of(base);
                 return Some(self.b.zero_extend(shape));
@@ -207,6 +217,48 @@ impl Lowerer<'_> {
         })
     }
 
+    fn load_bytes(&mut self, element: ElementType, is_swapped: bool, address: Address, region: Region) -> Value {
+        let is_float = element >= ElementType::Float32;
+        if !is_swapped || element.bytes() == 1 {
+            return self.b.load_narrow(
+                if is_float { Type::F64 } else { Type::I64 },
+                memory_of(element),
+                address,
+                region,
+            );
+        }
+        let raw = self.b.load_narrow(Type::I64, unsigned_memory(element), address, region);
+        let swapped = self.b.unary(UnaryOp::SwapBytes, raw);
+        let is_signed = matches!(element, ElementType::Int16 | ElementType::Int32);
+        let shift = if is_signed { BinaryOp::ShiftRight } else { BinaryOp::ShiftRightUnsigned };
+        let bits = self.b.binary_with(shift, swapped, (64 - 8 * element.bytes()).into());
+        match element {
+            ElementType::Float64 => self.b.convert(Conversion::Bits, Type::F64, bits),
+            ElementType::Float32 => {
+                let bits = self.b.low_half(bits);
+                self.b.convert(Conversion::SingleBits, Type::F64, bits)
+            }
+            _ => bits,
+        }
+    }
+
+    fn store_bytes(&mut self, element: ElementType, is_swapped: bool, address: Address, region: Region, number: Value) {
+        if !is_swapped || element.bytes() == 1 {
+            return self.b.store_narrow(memory_of(element), address, region, number);
+        }
+        let bits = match element {
+            ElementType::Float64 => self.b.bits_of(number),
+            ElementType::Float32 => {
+                let single = self.b.convert(Conversion::SingleBits, Type::I32, number);
+                self.b.zero_extend(single)
+            }
+            _ => number,
+        };
+        let raised = self.b.binary_with(BinaryOp::ShiftLeft, bits, (64 - 8 * element.bytes()).into());
+        let swapped = self.b.unary(UnaryOp::SwapBytes, raised);
+        self.b.store_narrow(unsigned_memory(element), address, region, swapped);
+    }
+
     fn typed_element(&mut self, element: ElementType, number: mir::Value) -> Value {
         match element {
             ElementType::Float32 | ElementType::Float64 => self.double(number),
@@ -221,6 +273,14 @@ impl Lowerer<'_> {
             }
             _ => self.int(number),
         }
+    }
+}
+
+fn unsigned_memory(element: ElementType) -> Memory {
+    match element.bytes() {
+        2 => Memory::U16,
+        4 => Memory::U32,
+        _ => Memory::Word,
     }
 }
 

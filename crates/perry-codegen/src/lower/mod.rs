@@ -2,7 +2,7 @@
 
 mod arithmetic;
 mod boxing;
-mod builder;
+pub(crate) mod builder;
 mod calls;
 mod exits;
 mod frame;
@@ -48,6 +48,7 @@ struct Lowerer<'a> {
     values: SecondaryMap<mir::Value, Option<lir::Value>>,
     blocks: SecondaryMap<mir::Block, Option<lir::Block>>,
     use_counts: SecondaryMap<mir::Value, u32>,
+    is_called: SecondaryMap<mir::Value, bool>,
     regions: FxHashMap<Place, Region>,
     sites: IndexSet<Site, FxBuildHasher>,
     exits: exits::Exits,
@@ -65,7 +66,12 @@ struct Lowerer<'a> {
 pub fn lower_unit(image: &Image, statics: &Statics, id: UnitId) -> Lowered {
     let unit = &image.units[id];
     let name = image.program.name_of(unit.function);
-    let mut b = Builder::new(statics.unit(id).code, name, unit.heat == Heat::Hot);
+    let tier = match unit.heat {
+        Heat::Hot => lir::Tier::Hot,
+        Heat::Warm => lir::Tier::Warm,
+        Heat::Cold => lir::Tier::Cold,
+    };
+    let mut b = Builder::new(statics.unit(id).code, name, tier);
     let isolate = b.parameter(lir::Function::ENTRY, Type::Pointer);
     let frame = frame::Frame::new(&mut b);
     let unwind = b.cold_block();
@@ -81,6 +87,7 @@ pub fn lower_unit(image: &Image, statics: &Statics, id: UnitId) -> Lowered {
         values: SecondaryMap::new(),
         blocks: SecondaryMap::new(),
         use_counts: SecondaryMap::new(),
+        is_called: SecondaryMap::new(),
         regions: FxHashMap::default(),
         sites: IndexSet::default(),
         exits: exits::Exits::default(),
@@ -93,7 +100,7 @@ pub fn lower_unit(image: &Image, statics: &Statics, id: UnitId) -> Lowered {
     lowerer.lower_body();
     lowerer.finish_frame();
     Lowered {
-        function: lowerer.b.function,
+        function: lowerer.b.finish(),
         exits: lowerer.exits.descriptors,
         sites: lowerer.sites.into_iter().collect(),
     }
@@ -118,6 +125,9 @@ impl<'a> Lowerer<'a> {
             let data = &body.blocks[block];
             for &inst in &data.insts {
                 cfg::for_each_use(body, inst, |value| self.use_counts[value] += 1);
+                if let Op::Call { .. } = body.nodes[inst].op {
+                    self.is_called[body.nodes[inst].operands[0]] = true;
+                }
             }
             cfg::for_each_terminator_use(body, block, |value| self.use_counts[value] += 1);
             let lowered = if data.cold { self.b.cold_block() } else { self.b.block() };
@@ -134,6 +144,8 @@ impl<'a> Lowerer<'a> {
             self.expand = !body.blocks[block].cold && (self.unit.heat > Heat::Cold || loops.depth(block) > 0);
             self.lower_block(&body.blocks[block]);
         }
+        self.node = None;
+        self.finish_exits();
         self.b.current = self.unwind;
         let status = self.b.word(value::EXCEPTION);
         self.b.terminate(Terminator::Return(status));
@@ -245,7 +257,7 @@ impl<'a> Lowerer<'a> {
         let operands = &node.operands[..];
         Some(match node.op {
             _ if self.branches_directly(inst) => self.boolean_from(|this, yes, no| this.branch_on_inst(inst, yes, no)),
-            Op::Runtime(call) => self.lower_runtime(call, node),
+            Op::Runtime(call) => self.lower_runtime(call, inst, node),
             Op::Call { text } => self.call_closure(operands, text),
             Op::CallDirect(unit) => self.call_unit(unit, operands),
             Op::ConstructResult => self.construct_result(operands[0], operands[1]),
@@ -315,7 +327,7 @@ impl<'a> Lowerer<'a> {
         self.b.compare(condition, left, right)
     }
 
-    fn lower_runtime(&mut self, call: RuntimeCall, node: &'a Node) -> lir::Value {
+    fn lower_runtime(&mut self, call: RuntimeCall, inst: mir::Value, node: &'a Node) -> lir::Value {
         let cache = uses_cache(&node.op).then(|| {
             self.next_cache += 1;
             isolate::CACHES + (self.next_cache - 1) * size_of::<isolate::InlineCache>() as u32
@@ -326,11 +338,11 @@ impl<'a> Lowerer<'a> {
         // The slow path stays warm where real programs often take it.
         let is_rare = operators::is_usually_numeric(call)
             || matches!(call, RuntimeCall::StringFromCodeUnit | RuntimeCall::FindAtom);
-        let slow = if is_rare { self.b.cold_block() } else { self.b.block() };
+        let slow = if is_rare { self.b.cold_block() } else { self.b.side_block() };
         let done = self.b.join(machine_type(call_type(call)));
         match operators::has_fast_path(call) {
             true => self.operator_fast_path(call, &node.operands, done, slow),
-            false => self.property_fast_path(call, &node.operands, cache.unwrap_or(0), done, slow),
+            false => self.property_fast_path(call, inst, cache.unwrap_or(0), done, slow),
         }
         self.b.current = slow;
         let result = self.call_runtime_with(call, &node.operands, cache);

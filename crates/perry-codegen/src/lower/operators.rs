@@ -150,8 +150,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn branch_on_comparison(&mut self, call: Call, operands: &[mir::Value], yes: Block, no: Block) {
-        let slow = self.b.block();
+        let slow = self.b.side_block();
+        let has_string = operands.iter().any(|&operand| self.body.ty(operand).is(Type::STRING));
         if call == Call::StrictEqual {
+            self.strict_equal_fast_path(operands, yes, no, slow);
+        } else if call == Call::LooseEqual && has_string {
+            operands.iter().for_each(|&operand| _ = self.require_type(operand, Type::STRING, slow));
             self.strict_equal_fast_path(operands, yes, no, slow);
         } else {
             let (condition, order) = match call {
@@ -161,7 +165,7 @@ impl Lowerer<'_> {
                 Call::GreaterOrEqual => (Condition::LessOrEqual, [1, 0]),
                 _ => (Condition::Equal, [0, 1]),
             };
-            let not_ints = if self.unit.heat > Heat::Cold { self.b.block() } else { slow };
+            let not_ints = if self.unit.heat > Heat::Cold { self.b.side_block() } else { slow };
             let [left, right] = order.map(|index| self.require_int32(operands[index], not_ints));
             let holds = self.b.compare(condition, left, right);
             self.b.branch(holds, yes, no);
@@ -199,24 +203,25 @@ impl Lowerer<'_> {
         if !shared.may_be(Type::STRING | Type::BIGINT) {
             return self.b.jump(no, &[]);
         }
-        if shared.may_be(Type::BIGINT) {
+        if let Some(Constant::String(id)) = self.body.as_constant(right) {
+            let length = self.image.program.strings.units(id).len();
+            self.require_cell_of(left_boxed, self.body.ty(left) - Type::EMPTY, no);
+            return self.rule_out_constant(left_boxed, length, no, slow);
+        }
+        if !self.body.ty(left).is(Type::CELL) || !self.body.ty(right).is(Type::CELL) {
             let any_bits = self.b.binary(BinaryOp::Or, left_boxed, right_boxed);
             let immediate = self.b.has_any(any_bits, NOT_CELL_MASK);
             self.b.leave_if(immediate, no);
-            let (primitive, string) = (self.b.block(), self.b.block());
-            self.branch_on_boxed_type(left_boxed, Type::CELL, Type::OBJECT, no, primitive);
-            self.b.current = primitive;
-            self.branch_on_boxed_type(left_boxed, Type::CELL, Type::STRING, string, slow);
-            self.b.current = string;
-        } else {
-            self.require_type(left, Type::STRING, no);
         }
-        self.require_type(right, Type::STRING, no);
-        let atom_length = match self.body.as_constant(right) {
-            Some(Constant::String(id)) => Some(self.image.program.strings.units(id).len()),
-            _ => None,
-        };
-        self.rule_out_equal_strings(left_boxed, right_boxed, atom_length, no);
+        let primitive = if shared.may_be(Type::OBJECT) { self.b.side_block() } else { self.b.block() };
+        self.branch_on_boxed_type(left_boxed, self.body.ty(left) & Type::CELL, Type::OBJECT, no, primitive);
+        self.b.current = primitive;
+        for (operand, boxed) in [(left, left_boxed), (right, right_boxed)] {
+            let next = self.b.block();
+            self.branch_on_boxed_type(boxed, self.body.ty(operand) & Type::CELL, Type::STRING, next, slow);
+            self.b.current = next;
+        }
+        self.rule_out_equal_strings(left_boxed, right_boxed, no);
         self.b.jump(slow, &[]);
     }
 }

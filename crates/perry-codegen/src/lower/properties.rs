@@ -4,41 +4,34 @@
 use super::Lowerer;
 use super::builder::{at, indexed};
 use perry_abi::RuntimeCall as Call;
-use perry_abi::calls::coroutine::{ResumeMode, Suspension};
-use perry_abi::cell::generator::{self, State};
-use perry_abi::cell::{Header, Tag, WORD, array, function, layout, object, shape, vector};
+use perry_abi::cell::{WORD, array, layout, object, shape, vector};
 use perry_abi::isolate::InlineCache;
 use perry_abi::value;
-use perry_lir::{Address, BinaryOp, Block, Condition, Memory, Region, Type, Value};
+use perry_lir::{Address, BinaryOp, Block, Condition, Region, Type, Value};
 use perry_mir::{self as mir, Constant, Place};
 
 pub fn has_fast_path(call: Call) -> bool {
     matches!(call, Call::GetNamed | Call::SetNamed | Call::SetNamedSloppy | Call::DefineNamed | Call::GetGlobal)
         || matches!(call, Call::GetKeyed | Call::SetKeyed | Call::SetKeyedSloppy | Call::HasKeyed | Call::IteratorStep)
+        || call == Call::InstanceOf
 }
 
 impl Lowerer<'_> {
     /// Ends in `done` with the result, or in `slow`. `cache` is an offset into the isolate.
-    pub(super) fn property_fast_path(
-        &mut self,
-        call: Call,
-        operands: &[mir::Value],
-        cache: u32,
-        done: Block,
-        slow: Block,
-    ) {
+    pub(super) fn property_fast_path(&mut self, call: Call, inst: mir::Value, cache: u32, done: Block, slow: Block) {
+        let operands = &self.body.nodes[inst].operands[..];
         let result = match call {
-            Call::GetNamed => return self.get_named(operands, cache, done, slow),
+            Call::GetNamed => return self.get_named(inst, cache, done, slow),
+            Call::InstanceOf => self.instance_of(operands, cache, done, slow),
             Call::GetGlobal => {
                 let global = self.b.load(Type::Tagged, at(self.isolate, cache + InlineCache::PAYLOAD), Region::ANY);
                 self.require_present(global, slow)
             }
             Call::GetKeyed => self.dense_element(operands[0], operands[1], slow).1,
             Call::IteratorStep => {
-                let (next, not_by_index) = (self.tagged(operands[1]), self.b.block());
+                let next = self.tagged(operands[1]);
                 let by_index = self.b.equals(next, value::EMPTY);
-                self.b.require(by_index, not_by_index);
-                self.in_block(not_by_index, |this| this.step_generator(operands[0], next, done, slow));
+                self.b.require(by_index, slow);
                 self.dense_element(operands[0], operands[2], slow).1
             }
             Call::HasKeyed => {
@@ -60,41 +53,11 @@ impl Lowerer<'_> {
         self.b.jump(done, &[result]);
     }
 
-    /// Calls a generator's body, if that is what the iterator is and it is waiting to go on.
-    fn step_generator(&mut self, iterator: mir::Value, next: Value, done: Block, slow: Block) {
-        let is_original = self.b.equals(next, value::TRUE);
-        self.b.require(is_original, slow);
-        let iterator = self.tagged(iterator);
-        let tag = self.b.load_narrow(Type::I32, Memory::U8, at(iterator, Header::TAG), Region::ANY);
-        let is_generator = self.b.equals(tag, Tag::Generator as u64);
-        self.b.require(is_generator, slow);
-        let state = self.b.load(Type::I64, at(iterator, generator::STATE), Region::ANY);
-        let is_waiting = self.b.compare_with(Condition::UnsignedLessOrEqual, state, State::Suspended as u64);
-        self.b.require(is_waiting, slow);
-        let running = self.b.word(State::Running as u64);
-        self.b.store(at(iterator, generator::STATE), Region::ANY, running);
-
-        let body = self.b.load(Type::Tagged, at(iterator, generator::BODY), Region::ANY);
-        let [undefined, mode] =
-            [value::UNDEFINED, value::box_int(ResumeMode::Next as i32)].map(|bits| self.b.word(bits));
-        let entry = self.entry_of(body);
-        let status = self.enter(entry, &[body, undefined, mode, undefined], undefined);
-        let (other, threw) = (self.b.block(), self.b.equals(status, value::EXCEPTION));
-        self.b.leave_if(threw, other);
-        let body = self.b.load(Type::Tagged, at(iterator, generator::BODY), Region::ANY);
-        let frame = self.b.load(Type::Tagged, at(body, function::ENVIRONMENT), Region::ANY);
-        let point = self.b.load(Type::I64, at(frame, vector::SLOTS), Region::ANY);
-        let suspension = self.b.binary_with(BinaryOp::And, point, 3);
-        let yielded = self.b.equals(suspension, Suspension::Yield as u64);
-        self.b.require(yielded, other);
-        let suspended = self.b.word(State::Suspended as u64);
-        self.b.store(at(iterator, generator::STATE), Region::ANY, suspended);
-        self.b.jump(done, &[status]);
-
-        self.b.current = other;
-        let value = self.call_runtime(Call::FinishStep, &[iterator, status]);
-        self.check_status(value);
-        self.b.jump(done, &[value]);
+    /// Carries on if a value that the program holds, which is never `EMPTY`, is a cell.
+    fn require_receiver(&mut self, operand: mir::Value, otherwise: Block) -> Value {
+        let boxed = self.tagged(operand);
+        self.require_cell_of(boxed, self.body.ty(operand) - mir::Type::EMPTY, otherwise);
+        boxed
     }
 
     fn require_present(&mut self, boxed: Value, otherwise: Block) -> Value {
@@ -103,43 +66,57 @@ impl Lowerer<'_> {
         boxed
     }
 
-    fn cached(&mut self, ty: Type, offset: u32) -> Value {
-        self.b.load_narrow(ty, Memory::U32, at(self.isolate, offset), Region::ANY)
-    }
-
-    fn require_cached_shape(&mut self, shape: Value, offset: u32, otherwise: Block) {
-        let expected = self.cached(Type::I32, offset);
+    /// Carries on if the cache has this shape at `field`, and gives the offset that follows it.
+    fn require_cached(&mut self, shape: Value, field: u32, otherwise: Block) -> Value {
+        let pair = self.b.load(Type::I64, at(self.isolate, field), Region::ANY);
+        let expected = self.b.low_half(pair);
         let same = self.b.compare(Condition::Equal, shape, expected);
         self.b.require(same, otherwise);
+        self.b.binary_with(BinaryOp::ShiftRightUnsigned, pair, 32)
     }
 
-    fn get_named(&mut self, operands: &[mir::Value], cache: u32, done: Block, slow: Block) {
-        let receiver = self.require_cell(operands[0], slow);
+    fn get_named(&mut self, inst: mir::Value, cache: u32, done: Block, slow: Block) {
+        let operands = &self.body.nodes[inst].operands;
+        let receiver = self.require_receiver(operands[0], slow);
         let shape = self.shape_of(receiver);
         let length = self.image.program.strings.find("length").map(Constant::String);
         if self.body.as_constant(operands[1]) == length {
             self.length_fast_path(receiver, shape, done);
         }
-        let not_own = self.b.block();
-        self.require_cached_shape(shape, cache + InlineCache::OWN_SHAPE, not_own);
-        let offset = self.cached(Type::I64, cache + InlineCache::OWN_OFFSET);
-        let own = self.b.load(Type::Tagged, indexed(receiver, 0, offset, 1), Region::ANY);
-        self.b.jump(done, &[own]);
-        self.b.current = not_own;
-        let not_inherited = self.b.block();
-        self.require_cached_shape(shape, cache + InlineCache::OTHER_SHAPE, not_inherited);
-        let inherited = self.b.load(Type::Tagged, at(self.isolate, cache + InlineCache::PAYLOAD), Region::ANY);
-        self.b.jump(done, &[inherited]);
-        self.b.current = not_inherited;
-        let (extension, offset) = self.overflow_slot(receiver, shape, cache, slow);
-        let overflowed = self.b.load(Type::Tagged, indexed(extension, 0, offset, 1), Region::ANY);
-        self.b.jump(done, &[overflowed]);
+        let ways: &[u32] = match self.is_called[inst] {
+            true => &[InlineCache::OTHER_SHAPE, InlineCache::OWN_SHAPE, InlineCache::OVERFLOW_SHAPE],
+            false => &[InlineCache::OWN_SHAPE, InlineCache::OVERFLOW_SHAPE, InlineCache::OTHER_SHAPE],
+        };
+        for (index, &way) in ways.iter().enumerate() {
+            let next = if index + 1 == ways.len() { slow } else { self.b.side_block() };
+            let offset = self.require_cached(shape, cache + way, next);
+            let address = match way {
+                InlineCache::OWN_SHAPE => indexed(receiver, 0, offset, 1),
+                InlineCache::OVERFLOW_SHAPE => self.overflow_slot(receiver, offset),
+                _ => at(self.isolate, cache + InlineCache::PAYLOAD),
+            };
+            let found = self.b.load(Type::Tagged, address, Region::ANY);
+            self.b.jump(done, &[found]);
+            self.b.current = next;
+        }
     }
 
-    fn overflow_slot(&mut self, receiver: Value, shape: Value, cache: u32, otherwise: Block) -> (Value, Value) {
-        self.require_cached_shape(shape, cache + InlineCache::OVERFLOW_SHAPE, otherwise);
-        let extension = self.b.load(Type::Tagged, at(receiver, object::EXTENSION), Region::ANY);
-        (extension, self.cached(Type::I64, cache + InlineCache::OVERFLOW_OFFSET))
+    fn overflow_slot(&mut self, receiver: Value, offset: Value) -> Address {
+        indexed(self.b.load(Type::Tagged, at(receiver, object::EXTENSION), Region::ANY), 0, offset, 1)
+    }
+
+    fn instance_of(&mut self, operands: &[mir::Value], cache: u32, done: Block, slow: Block) -> Value {
+        let (class, primitive) = (self.require_receiver(operands[1], slow), self.b.block());
+        let class_shape = self.shape_of(class);
+        self.require_cached(class_shape, cache + InlineCache::OTHER_SHAPE, slow);
+        self.in_block(primitive, |this| {
+            let no = this.b.constant(Type::Bool, 0);
+            this.b.jump(done, &[no]);
+        });
+        let operand = self.require_receiver(operands[0], primitive);
+        let shape = self.shape_of(operand);
+        let answer = self.require_cached(shape, cache + InlineCache::OWN_SHAPE, slow);
+        self.b.compare_with(Condition::NotEqual, answer, 0)
     }
 
     /// Carries on for anything but an array or a string.
@@ -165,28 +142,27 @@ impl Lowerer<'_> {
 
     fn set_named(&mut self, call: Call, operands: &[mir::Value], cache: u32, done: Block, slow: Block) {
         let boxed = self.tagged(operands[2]);
-        let receiver = self.require_cell(operands[0], slow);
+        let receiver = self.require_receiver(operands[0], slow);
         let (shape, store) = (self.shape_of(receiver), self.b.join(Type::I64));
         let mut not_added = slow;
         if call != Call::DefineNamed {
-            not_added = self.b.block();
+            not_added = self.b.side_block();
             self.in_block(not_added, |this| {
-                let (extension, offset) = this.overflow_slot(receiver, shape, cache, slow);
-                this.store_with_barrier(indexed(extension, 0, offset, 1), Region::ANY, operands[2], boxed);
+                let offset = this.require_cached(shape, cache + InlineCache::OVERFLOW_SHAPE, slow);
+                let slot = this.overflow_slot(receiver, offset);
+                this.store_with_barrier(slot, Region::ANY, operands[2], boxed);
                 let undefined = this.b.word(value::UNDEFINED);
                 this.b.jump(done, &[undefined]);
             });
             let not_own = self.b.block();
-            self.require_cached_shape(shape, cache + InlineCache::OWN_SHAPE, not_own);
-            let offset = self.cached(Type::I64, cache + InlineCache::OWN_OFFSET);
+            let offset = self.require_cached(shape, cache + InlineCache::OWN_SHAPE, not_own);
             self.b.jump(store, &[offset]);
             self.b.current = not_own;
         }
-        self.require_cached_shape(shape, cache + InlineCache::OTHER_SHAPE, not_added);
+        let offset = self.require_cached(shape, cache + InlineCache::OTHER_SHAPE, not_added);
         let header = self.b.load(Type::I64, at(self.isolate, cache + InlineCache::PAYLOAD), Region::ANY);
         let [layout, shape] = [16, 32].map(|bits| self.b.binary_with(BinaryOp::ShiftRightUnsigned, header, bits));
         self.set_shape(receiver, layout, shape);
-        let offset = self.cached(Type::I64, cache + InlineCache::OTHER_OFFSET);
         self.b.jump(store, &[offset]);
         let offset = self.b.enter_join(store);
         self.store_with_barrier(indexed(receiver, 0, offset, 1), Region::ANY, operands[2], boxed);
@@ -195,7 +171,7 @@ impl Lowerer<'_> {
     /// The address and value of an element that is there.
     fn dense_element(&mut self, array: mir::Value, index: mir::Value, other: Block) -> (Address, Value) {
         let index = self.require_int32(index, other);
-        let array = self.require_cell(array, other);
+        let array = self.require_receiver(array, other);
         let layout = self.layout_of(array);
         let is_dense = self.b.equals(layout, layout::DENSE_ARRAY.into());
         self.b.require(is_dense, other);

@@ -3,6 +3,7 @@
 use super::Lowerer;
 use super::builder::{at, indexed};
 use perry_abi::RuntimeCall;
+use perry_abi::cell::layout;
 use perry_abi::string::{self, form};
 use perry_lir::{BinaryOp, Block, Condition, Memory, Type, Value};
 use perry_mir::{self as mir, Place};
@@ -56,22 +57,25 @@ impl Lowerer<'_> {
         self.b.binary(BinaryOp::Add, first, distance)
     }
 
-    /// Goes to `no` if two strings at different addresses are plainly unequal, and otherwise carries on. `right` is
-    /// known to be an atom if its length is given.
-    pub(super) fn rule_out_equal_strings(&mut self, left: Value, right: Value, atom_length: Option<usize>, no: Block) {
-        let mut layout = self.layout_of(left);
-        if atom_length.is_none() {
-            let other = self.layout_of(right);
-            layout = self.b.binary(BinaryOp::And, layout, other);
-        }
-        let both_atoms = self.b.has_any(layout, form::ATOM.into());
+    /// Goes to `no` if two strings at different addresses are plainly unequal, and otherwise carries on.
+    pub(super) fn rule_out_equal_strings(&mut self, left: Value, right: Value, no: Block) {
+        let [left_layout, right_layout] = [left, right].map(|string| self.layout_of(string));
+        let common = self.b.binary(BinaryOp::And, left_layout, right_layout);
+        let both_atoms = self.b.has_any(common, form::ATOM.into());
         self.b.leave_if(both_atoms, no);
-        let left_length = self.string_length(left);
-        let right_length = match atom_length {
-            Some(length) => self.b.word(length as u64),
-            None => self.string_length(right),
-        };
+        let [left_length, right_length] = [left, right].map(|string| self.string_length(string));
         let same_length = self.b.compare(Condition::Equal, left_length, right_length);
         self.b.require(same_length, no);
+    }
+
+    /// Ends in `maybe` if a cell could have the text of an atom that it is not.
+    pub(super) fn rule_out_constant(&mut self, cell: Value, atom_length: usize, no: Block, maybe: Block) {
+        let layout = self.layout_of(cell);
+        let is_loose_string =
+            self.b.within(layout, layout::FIRST_STRING.into(), (layout::FIRST_STRING + form::ATOM - 1).into());
+        self.b.require(is_loose_string, no);
+        let length = self.string_length(cell);
+        let same_length = self.b.equals(length, atom_length as u64);
+        self.b.branch(same_length, maybe, no);
     }
 }

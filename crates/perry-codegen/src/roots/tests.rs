@@ -6,7 +6,8 @@ fn across_a_collection(cold: bool, argument: impl Fn(Value, Value) -> Value, der
     let mut function = Function {
         symbol: Symbol::from_u32(0),
         source_name: String::new(),
-        hot: false,
+        tier: perry_lir::Tier::Cold,
+        earlier_sites: 0,
         blocks: Default::default(),
         values: Default::default(),
     };

@@ -14,6 +14,10 @@ impl Blob {
         self.bytes.len() as u32
     }
 
+    pub fn bytes(&self, range: std::ops::Range<u32>) -> &[u8] {
+        &self.bytes[range.start as usize..range.end as usize]
+    }
+
     pub fn append(&mut self, bytes: &[u8]) -> u32 {
         let start = self.end();
         self.bytes.extend_from_slice(bytes);
@@ -26,6 +30,14 @@ impl Blob {
 
     pub fn word(&mut self, word: u64) {
         self.append(&word.to_le_bytes());
+    }
+
+    pub fn leb128(&mut self, mut number: u64) {
+        while number >= 0x80 {
+            self.bytes.push(number as u8 | 0x80);
+            number >>= 7;
+        }
+        self.bytes.push(number as u8);
     }
 
     pub fn address(&mut self, location: Location) {

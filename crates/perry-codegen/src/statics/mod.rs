@@ -1,6 +1,7 @@
 //! A program's static data: where each thing will be, so that functions can be lowered in parallel, and then its bytes.
 
 mod blob;
+mod names;
 mod sites;
 mod strings;
 mod tables;
@@ -14,11 +15,15 @@ use perry_abi::calls::Kind;
 use perry_abi::cell::{WORD, symbol};
 use perry_abi::program::{FunctionRecord, PROGRAM_SYMBOL};
 use perry_abi::{RuntimeCall, isolate};
-use perry_lir::{Linkage, Module, Op, Signature, Symbol, SymbolInfo, SymbolKind, Symbols, Type};
-use perry_mir::{Convention, FunctionId, Image, Key, StringId, UnitId};
+use perry_lir::{Linkage, Module, Signature, Symbol, SymbolInfo, SymbolKind, Symbols, Type};
+use perry_mir::{Body, Convention, FunctionId, Image, Key, StringId, Terminator, UnitId};
+use std::cmp::Reverse;
 use strings::StringTable;
 
 pub const STRINGS_SYMBOL: &str = "js.strings";
+
+/// Each file's caches take a multiple of this, so that a small edit seldom moves those of the next.
+const CACHES_PER_STEP: u32 = 64;
 
 /// A symbol and an offset from it.
 pub type Location = (Symbol, u32);
@@ -49,21 +54,37 @@ impl Statics {
         let mut symbols = Symbols::new();
         let runtime_calls = RuntimeCall::ALL.iter().map(|&call| symbols.push(import(call))).collect();
         let mut cache_count = first_cache;
-        let mut units = Vec::new();
+        let mut first_caches = SecondaryMap::new();
+        // Modules are numbered from the entry on, and an edit most often changes the early ones, or specialised code.
+        let mut order: Vec<_> = image.units.iter().collect();
+        order.sort_by_key(|(_, unit)| {
+            let is_specialized = matches!(unit.body.blocks[Body::ENTRY].terminator, Terminator::Entries { .. });
+            let is_plain = !is_specialized && matches!(unit.convention, Convention::Generic);
+            (!is_plain, Reverse(image.program.functions[unit.function].info.file))
+        });
+        for group in order.chunk_by(|a, b| {
+            image.program.functions[a.1.function].info.file == image.program.functions[b.1.function].info.file
+        }) {
+            for &(id, unit) in group {
+                first_caches[id] = cache_count;
+                cache_count += unit.body.nodes.values().filter(|node| uses_cache(&node.op)).count() as u32;
+            }
+            if first_cache == 0 {
+                cache_count = cache_count.next_multiple_of(CACHES_PER_STEP);
+            }
+        }
+        let (names, mut units) = (names::of_functions(&image.program), Vec::new());
         for (id, unit) in &image.units {
-            let name = image.program.name_of(unit.function);
-            let name: String = name.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(64).collect();
             let role = match unit.convention {
                 Convention::Generic => "",
                 Convention::Direct => ".direct",
                 Convention::Resume { .. } => ".resume",
             };
             let kind = SymbolKind::Function(signature_of(unit));
-            let name = format!("js.{name}.{}{role}", id.index());
+            let name = format!("{}{role}", names[unit.function]);
+            let exits = declare_data(&mut symbols, &format!("{name}.exits"));
             let code = symbols.push(SymbolInfo { name, kind, linkage: Linkage::Export });
-            let exits = declare_data(&mut symbols, &format!("js.exits.{}", id.index()));
-            units.push(UnitStatics { code, exits, first_cache: cache_count });
-            cache_count += unit.body.nodes.values().filter(|node| uses_cache(&node.op)).count() as u32;
+            units.push(UnitStatics { code, exits, first_cache: first_caches[id] });
         }
         if cache_count > isolate::MAX_CACHES || image.program.variables.len() > isolate::MAX_VARIABLES as usize {
             return Err(format!(
@@ -78,8 +99,10 @@ impl Statics {
         }
         let mut nodes = image.units.values().flat_map(|unit| unit.body.nodes.values());
         Ok(Self {
-            has_impure_nans: nodes
-                .any(|node| matches!(node.op, perry_mir::Op::LoadTyped(_)) && !node.ty.is(perry_mir::Type::INT)),
+            has_impure_nans: nodes.any(|node| {
+                matches!(node.op, perry_mir::Op::LoadTyped(_) | perry_mir::Op::LoadBytes(..))
+                    && !node.ty.is(perry_mir::Type::INT)
+            }),
             strings: StringTable::new(image),
             string_symbol: declare_data(&mut symbols, STRINGS_SYMBOL),
             private_symbol: declare_data(&mut symbols, "js.private_names"),
@@ -127,15 +150,12 @@ impl Statics {
             // Each unit numbered its sites from 1.
             let base = sites.len() as u32;
             let renumber = |site: u32| if site == 0 { 0 } else { site + base };
-            for inst in function.blocks.values_mut().flat_map(|block| &mut block.insts) {
-                if let Op::Call { site, .. } = &mut inst.op {
-                    *site = renumber(*site);
-                }
-            }
+            function.earlier_sites = base;
             sites.extend(own_sites.into_iter().map(|site| Site { inlined_at: renumber(site.inlined_at), ..site }));
             module.functions.push(function);
             module.data.push(exits.into_data(unit.exits));
         }
+        self.label_addresses(image, &mut module);
         module.data.extend(self.data(image, &sites));
         module.symbols = self.symbols;
         module
@@ -163,10 +183,10 @@ impl Statics {
     /// Adds every string that a site could name, so that sites can still be encoded once the data is made.
     pub fn add_site_names(&mut self, image: &Image) {
         for function in image.program.functions.values() {
-            self.strings.add(image.program.strings.units(function.info.name));
+            self.strings.add(image.program.strings.units(function.info.label));
         }
         for file in image.program.files.values() {
-            self.strings.add(&file.path.encode_utf16().collect::<Vec<_>>());
+            self.strings.add(&file.traced_path().encode_utf16().collect::<Vec<_>>());
         }
     }
 }

@@ -48,6 +48,12 @@ impl StringTable {
         self.by_id[id].expect("every string that code mentions was planned")
     }
 
+    /// The bytes of a cell.
+    pub fn cell_at(&self, offset: u32) -> &[u8] {
+        let next = self.atoms.partition_point(|atom| atom.1 <= offset);
+        self.cells.bytes(offset..self.atoms.get(next).map_or(self.cells.end(), |atom| atom.1))
+    }
+
     pub fn add(&mut self, units: &[u16]) -> u32 {
         if let Some(&offset) = self.by_text.get(units) {
             return offset;

@@ -58,7 +58,15 @@ pub fn program(image: &Image, statics: &Statics, own_symbol: Symbol, sites: Vec<
 
     start_table(&mut blob, offset_of!(Program, shapes), image.shapes.len());
     for shape in &image.shapes {
-        append!(blob, ShapeInfo { root: shape.root, layout: shape.layout, words: shape.words });
+        append!(
+            blob,
+            ShapeInfo {
+                root: shape.root,
+                layout: shape.layout,
+                words: shape.words,
+                is_spare: u8::from(shape.is_spare)
+            }
+        );
     }
 
     start_table(&mut blob, offset_of!(Program, assumptions), image.assumptions.len());
@@ -108,6 +116,7 @@ pub fn private_names(image: &Image, statics: &Statics) -> Blob {
 pub fn records(image: &Image, statics: &Statics, text_symbol: Symbol) -> (Blob, Blob) {
     let program = &image.program;
     let (mut blob, mut text) = (Blob::default(), Blob::default());
+    let suspensions = super::sites::suspensions(program);
     let mut file_offsets = SecondaryMap::<FileId, Option<u32>>::new();
     for function in functions_with_records(image) {
         let (info, instance) = (&program.functions[function].info, image.instances[function]);
@@ -122,16 +131,19 @@ pub fn records(image: &Image, statics: &Statics, text_symbol: Symbol) -> (Blob, 
         );
         let entry = image.entries[function].expect("a function with a record has an entry");
         blob.set_address(start + offset_of!(FunctionRecord, entry), (statics.unit(entry).code, 0));
-        let name = wtf8(program.strings.units(info.name));
+        let suspensions = suspensions.get(&function);
+        let name = wtf8(program.strings.units(if suspensions.is_some() { info.label } else { info.name }));
         blob.set_table(start + offset_of!(FunctionRecord, name), (text_symbol, text.append(&name)), name.len());
-        let source = match info.source.is_empty() {
-            true => 0,
+        let own_length = if program.is_library(function) { 0 } else { info.source.len() };
+        let length = suspensions.map_or(own_length, String::len);
+        let source = match own_length == 0 {
+            true => suspensions.map_or(0, |places| text.append(places.as_bytes())),
             false => {
                 let file = &program.files[info.file].text;
                 info.source.start + *file_offsets[info.file].get_or_insert_with(|| text.append(file.as_bytes()))
             }
         };
-        blob.set_table(start + offset_of!(FunctionRecord, source), (text_symbol, source), info.source.len());
+        blob.set_table(start + offset_of!(FunctionRecord, source), (text_symbol, source), length);
     }
     (blob, text)
 }

@@ -277,8 +277,10 @@ impl Lowerer<'_> {
             span.start = span.end - skip_trivia(rest).len() as u32;
         }
         let home = Some(if is_static { parts.itself } else { parts.prototype });
+        let receiver = Text::from(self.module.bindings[parts.itself].name.clone());
         let header = |name: Option<Text>| Header {
             home,
+            receiver: Some(receiver.clone()),
             ..Header::new(method_name(name.as_ref(), kind), FunctionKind::Method, span)
         };
         if let (Ok(_), Some(key)) = (element.key, &key) {
@@ -391,6 +393,10 @@ impl Lowerer<'_> {
                     Some(value) => self.keyed(value, &key),
                     None => Expr::undefined(span),
                 };
+                let class = self.function_mut().name.clone();
+                if self.function_mut().kind != FunctionKind::StaticInitializer {
+                    self.note_receiver(&value, class, &key);
+                }
                 if let Some(state) = decorated {
                     value = Expr::intrinsic("$initialValue", [self.this(span), self.read(state, span), value], span);
                 }

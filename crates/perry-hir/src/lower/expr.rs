@@ -192,6 +192,9 @@ impl Lowerer<'_> {
     }
 
     fn assignment(&mut self, assign: &ast::AssignExpr) -> ExprKind {
+        if let Some(ident) = assign.left.as_ident() {
+            self.clues.note_variable(&ident.sym, &assign.right);
+        }
         let target = match &assign.left {
             ast::AssignTarget::Simple(target) => target,
             ast::AssignTarget::Pat(pattern) => {
@@ -213,6 +216,9 @@ impl Lowerer<'_> {
             }
             _ => self.expr(&assign.right),
         });
+        if let (ExprKind::Member(_, key), Some(member)) = (&place.kind, target.as_member()) {
+            self.note_receiver(&value, receiver_name(&member.obj), key);
+        }
         match op {
             Some(op) => ExprKind::Compound(op, place, value),
             None => ExprKind::Assign(Box::new(Pattern::Place(place)), value),
@@ -412,6 +418,7 @@ impl Lowerer<'_> {
                     return Property::Prototype(self.expr(&property.value));
                 }
                 let value = self.keyed(&property.value, &key);
+                self.note_receiver(&value, "Object".into(), &key);
                 return Property::Value(key, value);
             }
             ast::Prop::Assign(property) => {
@@ -424,10 +431,27 @@ impl Lowerer<'_> {
         };
         let modifiers = Span { start: Span::from(property.span()).start, end: Span::from(key.span()).start };
         self.check_unescaped(modifiers);
+        let after_async = self.source[modifiers.range()].strip_prefix("async").unwrap_or_default();
+        if after_async.trim_start_matches([' ', '\t']).starts_with(['\n', '\r']) {
+            self.error("Unexpected identifier", key.span());
+        }
         let key = self.key(key);
         let name = method_name(self.key_name(&key).as_ref(), kind);
-        let header = Header { home, ..Header::new(name, FunctionKind::Method, property.span()) };
+        let header = Header {
+            home,
+            receiver: Some("Object".into()),
+            ..Header::new(name, FunctionKind::Method, property.span())
+        };
         Property::Method(key, kind, self.function(function, header))
+    }
+}
+
+/// The likely type of the receiver of a function that is assigned to a member of `object`.
+fn receiver_name(object: &ast::Expr) -> Text {
+    match unwrap(object) {
+        ast::Expr::Ident(ident) => ident.sym.clone().into(),
+        ast::Expr::Member(member) if member.prop.is_ident_with("prototype") => receiver_name(&member.obj),
+        _ => "Object".into(),
     }
 }
 

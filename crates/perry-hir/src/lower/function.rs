@@ -13,11 +13,12 @@ pub(super) struct Header {
     pub kind: FunctionKind,
     pub span: Span,
     pub home: Option<BindingId>,
+    pub receiver: Option<Text>,
 }
 
 impl Header {
     pub fn new(name: impl Into<Text>, kind: FunctionKind, span: impl Into<Span>) -> Header {
-        Header { name: name.into(), kind, span: span.into(), home: None }
+        Header { name: name.into(), kind, span: span.into(), home: None, receiver: None }
     }
 }
 
@@ -35,6 +36,7 @@ impl Lowerer<'_> {
         let id = self.module.functions.next_key();
         self.scope = self.add_scope(ScopeKind::Function, parent.map(|_| self.scope), id);
         self.module.functions.push(Function {
+            member: header.receiver.map(|receiver| (receiver, header.name.clone())),
             name: header.name,
             kind: header.kind,
             is_async: false,
@@ -89,6 +91,13 @@ impl Lowerer<'_> {
             self.module.functions[id].own_name = Some(ident.sym.clone());
         }
         id
+    }
+
+    /// Notes for stack traces that `value`, if it is a function, is written as a member.
+    pub(super) fn note_receiver(&mut self, value: &Expr, receiver: Text, key: &Key) {
+        if let (&ExprKind::Function(id), Some(key)) = (&value.kind, self.key_name(key)) {
+            self.module.functions[id].member = Some((receiver, key));
+        }
     }
 
     /// A function's own directive applies to its name too.

@@ -8,6 +8,7 @@ mod function;
 mod jsx;
 mod module;
 mod pattern;
+mod requests;
 mod stmt;
 mod strictness;
 mod typescript;
@@ -41,8 +42,7 @@ pub fn lower_program(
         labels: 0,
         jsx: None,
         mutated: Default::default(),
-        opaque_requests: Vec::new(),
-        relative_paths: Vec::new(),
+        clues: Default::default(),
         local_exports: Vec::new(),
         namespaces: FxHashMap::default(),
     };
@@ -64,9 +64,7 @@ struct Lowerer<'a> {
     jsx: Option<Jsx>,
     /// The names that have a property assigned, so that if they are enums, their members are not constants.
     mutated: rustc_hash::FxHashSet<Name>,
-    /// The kinds of request that are made with a wholly computed specifier, and the strings that might be one.
-    opaque_requests: Vec<RequestKind>,
-    relative_paths: Vec<(String, Span)>,
+    clues: requests::Clues,
     /// `export { local as name }`, kept until every declaration has been seen.
     local_exports: Vec<(Name, Text, Span)>,
     namespaces: FxHashMap<typescript::NamespacePath, typescript::Namespace>,

@@ -1,11 +1,10 @@
-//! The top level: imports, exports, and the requests that `require` and `import()` make.
+//! The top level: imports and exports.
 
 use rustc_hash::FxHashSet;
 use swc_common::Spanned;
 use swc_ecma_ast as ast;
 
 use super::Lowerer;
-use super::expr::unwrap;
 use super::function::Header;
 use super::pattern::for_each_name;
 use super::typescript::is_erased;
@@ -301,92 +300,6 @@ impl Lowerer<'_> {
                 self.module.bindings[binding].exported = true;
             }
         }
-    }
-
-    /// Where nothing is known of a specifier, any relative path that the module spells may be it.
-    fn guess_requests(&mut self) {
-        for &kind in &self.opaque_requests {
-            let request = |(path, span): &(String, Span)| Request {
-                parts: vec![path.clone()],
-                kind,
-                content_type: None,
-                span: *span,
-            };
-            self.module.requests.extend(self.relative_paths.iter().map(request));
-        }
-    }
-
-    pub(super) fn note_string(&mut self, text: &Text, span: Span) {
-        let is_module = |path: &&str| {
-            path.rsplit('/').next().and_then(|name| name.rsplit_once('.')).is_none_or(|(_, extension)| {
-                matches!(extension, "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "cts" | "tsx" | "json")
-            })
-        };
-        let path =
-            text.as_str().filter(|path| (path.starts_with("./") || path.starts_with("../")) && !path.ends_with('/'));
-        self.relative_paths.extend(path.filter(is_module).map(|path| (path.into(), span)));
-    }
-
-    /// Records the file that a call may load. Whatever is named `require` counts, so that `createRequire` and the
-    /// factories of UMD modules work; a request that is never made costs only size.
-    pub(super) fn note_require(&mut self, callee: &ast::Expr, arguments: &[ast::ExprOrSpread]) {
-        let is_require = |expr: &ast::Expr| unwrap(expr).is_ident_ref_to("require");
-        let kind = match callee {
-            ast::Expr::Member(member) if member.prop.is_ident_with("resolve") && member.obj.is_meta_prop() => {
-                RequestKind::Dynamic
-            }
-            ast::Expr::Member(member) if member.prop.is_ident_with("resolve") && is_require(&member.obj) => {
-                RequestKind::Require
-            }
-            ast::Expr::Member(member)
-                if member.prop.is_ident_with("require") || member.prop.is_ident_with("getBuiltinModule") =>
-            {
-                RequestKind::Require
-            }
-            ast::Expr::Call(call) if call.callee.as_expr().is_some_and(|it| it.is_ident_ref_to("createRequire")) => {
-                RequestKind::Require
-            }
-            ast::Expr::Ident(ident) if ident.sym.trim_start_matches('_').starts_with("require") => RequestKind::Require,
-            _ => return,
-        };
-        if let [argument] = arguments {
-            self.note_computed_request(&argument.expr, kind);
-        }
-    }
-
-    pub(super) fn note_computed_request(&mut self, specifier: &ast::Expr, kind: RequestKind) {
-        if let ast::Expr::Cond(choice) = unwrap(specifier) {
-            self.note_computed_request(&choice.cons, kind);
-            return self.note_computed_request(&choice.alt, kind);
-        }
-        let mut parts = vec![String::new()];
-        constant_parts(specifier, &mut parts);
-        if !parts[0].is_empty() {
-            self.module.requests.push(Request { parts, kind, content_type: None, span: specifier.span().into() });
-        } else if !self.opaque_requests.contains(&kind) {
-            self.opaque_requests.push(kind);
-        }
-    }
-}
-
-/// Appends the text of `expr` to the last part, starting a new part wherever the text is not known.
-fn constant_parts(expr: &ast::Expr, parts: &mut Vec<String>) {
-    let append = |parts: &mut Vec<String>, text: &Text| {
-        parts.last_mut().into_iter().for_each(|last| last.push_str(&text.to_string_lossy()));
-    };
-    match unwrap(expr) {
-        ast::Expr::Lit(ast::Lit::Str(text)) => append(parts, &text.value),
-        ast::Expr::Bin(sum) if sum.op == BinaryOp::Add => {
-            constant_parts(&sum.left, parts);
-            constant_parts(&sum.right, parts);
-        }
-        ast::Expr::Tpl(template) => {
-            for (index, quasi) in template.quasis.iter().enumerate() {
-                quasi.cooked.iter().for_each(|text| append(parts, text));
-                template.exprs.get(index).into_iter().for_each(|value| constant_parts(value, parts));
-            }
-        }
-        _ => parts.push(String::new()),
     }
 }
 

@@ -375,6 +375,9 @@ impl Lowerer<'_> {
     fn variables(&mut self, declaration: &ast::VarDecl, out: &mut Vec<Stmt>) {
         let declare = declares(declaration.kind);
         for declarator in &declaration.decls {
+            if let (ast::Pat::Ident(ident), Some(value)) = (&declarator.name, &declarator.init) {
+                self.clues.note_variable(&ident.sym, value);
+            }
             let value = match (&declarator.init, &declarator.name) {
                 (Some(init), target) => self.initializer(target, init),
                 (None, ast::Pat::Ident(ident)) if declare == Declare::Var => {

@@ -110,6 +110,9 @@ impl Builder<'_, '_> {
 
     pub(super) fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Value {
         let [function, this] = self.callee(callee);
+        if matches!(callee.kind, ExprKind::Member(_, hir::Key::Private(_) | hir::Key::Computed(_))) {
+            self.position = callee.span.end;
+        }
         let (arguments, text, undefined) = (self.arguments(arguments), self.description(callee), self.undefined());
         self.apply([function, this, undefined], arguments, text)
     }

@@ -10,9 +10,9 @@ use crate::variables::Variable;
 /// An iterator that the four `Iterator` calls step.
 #[derive(Clone, Copy)]
 pub struct Iterator {
-    object: Value,
-    next: Value,
-    index: Variable,
+    pub object: Value,
+    pub next: Value,
+    pub index: Variable,
 }
 
 /// Work that is small enough to repeat at each way out of a region.

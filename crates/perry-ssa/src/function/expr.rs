@@ -241,6 +241,7 @@ impl Builder<'_, '_> {
         match (&name[1..], &operands[..]) {
             ("call", [callee, this, arguments @ ..]) => self.invoke(*callee, *this, arguments),
             ("isEmpty", &[value]) => self.is(Type::EMPTY, value),
+            ("empty", []) => self.empty(),
             ("isObject", &[value]) => self.is(Type::OBJECT, value),
             ("iteratorSymbol", []) => self.constant(Constant::Builtin(perry_abi::Builtin::SymbolIterator)),
             ("arrayConstructor", []) => self.constant(Constant::Builtin(perry_abi::Builtin::Array)),

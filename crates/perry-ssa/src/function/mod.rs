@@ -74,6 +74,8 @@ fn describe(shared: &mut Shared, unit: usize, function: &hir::Function) -> Funct
     let is_hidden = matches!(function.kind, hir::FunctionKind::TopLevel | hir::FunctionKind::StaticInitializer);
     FunctionInfo {
         name: shared.string(&function.name),
+        label: shared.program.strings.intern(&label(module, function)),
+        suspensions: Vec::new(),
         kind,
         strict: function.strict,
         length: function.length().try_into().unwrap_or(u16::MAX),
@@ -82,6 +84,25 @@ fn describe(shared: &mut Shared, unit: usize, function: &hir::Function) -> Funct
         runs_once: function.runs_once || function.parent.is_none_or(|parent| module.caller == Some(parent)),
         file: FileId::from_u32(unit as u32),
         source: if is_hidden { 0..0 } else { function.span.start..function.span.end },
+    }
+}
+
+fn label(module: &hir::Module, function: &hir::Function) -> String {
+    use perry_abi::program::label::{CONSTRUCTOR, SEPARATOR};
+    let name = function.name.to_string_lossy();
+    match (function.kind, &function.member) {
+        (hir::FunctionKind::BaseConstructor | hir::FunctionKind::DerivedConstructor, _) => {
+            format!("{name}{SEPARATOR}{CONSTRUCTOR}")
+        }
+        (hir::FunctionKind::TopLevel, _) if module.kind == hir::SourceKind::CommonJs => format!("{SEPARATOR}Object"),
+        (hir::FunctionKind::TopLevel, _) if module.kind == hir::SourceKind::Eval => "eval".into(),
+        (_, Some((receiver, key))) if *key == function.name => {
+            format!("{name}{SEPARATOR}{}", receiver.to_string_lossy())
+        }
+        (_, Some((receiver, key))) => {
+            format!("{name}{SEPARATOR}{}{SEPARATOR}{}", receiver.to_string_lossy(), key.to_string_lossy())
+        }
+        _ => name.into_owned(),
     }
 }
 

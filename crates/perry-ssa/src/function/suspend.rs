@@ -4,17 +4,35 @@ use perry_abi::RuntimeCall as Call;
 use perry_abi::calls::ErrorKind;
 use perry_abi::calls::coroutine::{ResumeMode, Suspension};
 use perry_hir as hir;
-use perry_mir::{Edge, Op, Terminator, Type, Value};
+use perry_mir::{Block, Edge, Op, Terminator, Type, Value};
 
 use super::Builder;
-use super::control::Jump;
+use super::control::{Iterator, Jump};
 use crate::coroutine::Point;
+use crate::variables::Variable;
+use perry_abi::calls::stepper;
 
 /// How a coroutine was woken.
 struct Resumption {
     point: u32,
     mode: Value,
     sent: Value,
+}
+
+/// The state of a `yield*`, and the places in its loop.
+#[derive(Clone, Copy)]
+struct Delegation {
+    iterators: Variable,
+    nexts: Variable,
+    index: Variable,
+    modes: Variable,
+    messages: Variable,
+    /// The value that is on its way to one of the blocks.
+    outcome: Variable,
+    header: Block,
+    done: Block,
+    /// Looks into a result object.
+    answered: Block,
 }
 
 impl Builder<'_, '_> {
@@ -24,7 +42,8 @@ impl Builder<'_, '_> {
         let (block, resume, undefined) = (self.block, self.new_block(), self.undefined());
         let [mode, sent] = [(); 2].map(|()| self.body.add_parameter(resume, Type::UNKNOWN));
         self.end(Terminator::Jump(Edge { block: resume, arguments: [undefined; 2].into() }), resume);
-        self.points.push(Point { block, resume, suspension });
+        let position = self.position;
+        self.points.push(Point { block, resume, suspension, position });
         Resumption { point, mode, sent }
     }
 
@@ -83,20 +102,37 @@ impl Builder<'_, '_> {
 
     /// <https://tc39.es/ecma262/#sec-generator-function-definitions-runtime-semantics-evaluation>
     pub(super) fn yield_all(&mut self, iterable: Value, origin: &hir::Expr) -> Value {
-        let (iterator, next) = self.get_iterator(iterable, origin, self.function.is_async);
+        let (iterator, next) = match self.function.is_async {
+            true => self.get_iterator(iterable, origin, true),
+            false => {
+                let opened = self.open_iterator(iterable, Some(origin));
+                (opened.object, opened.next)
+            }
+        };
         let [first, throwing, returning] =
             [ResumeMode::Next, ResumeMode::Throw, ResumeMode::Return].map(|it| self.int(it as i32));
-        let undefined = self.undefined();
-        let (modes, messages) = (self.variable(first), self.variable(undefined));
+        let (undefined, zero) = (self.undefined(), self.int(0));
+        let [iterators, nexts, index, modes, messages] =
+            [iterator, next, zero, first, undefined].map(|it| self.variable(it));
         let (header, unsupported, finished) = (self.new_block(), self.cold_block(), self.new_block());
+        let (outcome, done, answered) = (self.declare(), self.new_block(), self.new_block());
+        let delegation = Delegation { iterators, nexts, index, modes, messages, outcome, header, done, answered };
         self.fall_into(header);
+
         let (mode, sent) = (self.read(modes), self.read(messages));
-        let result = self.runtime(Call::Delegate, &[iterator, next, mode, sent]);
+        if !self.function.is_async {
+            self.delegate_to_builtin(delegation);
+        }
+        let operands = [self.read(iterators), self.read(nexts), mode, sent];
+        let result = self.runtime(Call::Delegate, &operands);
         let missing = self.is(Type::EMPTY, result);
         self.divert(missing, true, unsupported);
         let result = self.iterator_result(result);
-        let done = self.get(result, "done");
-        self.divert(done, true, finished);
+        self.write(outcome, result);
+        self.fall_into(answered);
+        let result = self.read(outcome);
+        let is_done = self.get(result, "done");
+        self.divert(is_done, true, finished);
         let resumed = if self.function.is_async {
             let value = self.get(result, "value");
             self.suspend(Suspension::Yield, value)
@@ -125,8 +161,8 @@ impl Builder<'_, '_> {
         let value = self.await_if_async(sent);
         self.go(Jump::Return, value);
         self.block = no_throw;
-        self.close_delegate(iterator);
-        self.throw_error(ErrorKind::Type, "The iterator does not provide a 'throw' method");
+        self.close_delegate(operands[0]);
+        self.throw_error(ErrorKind::Type, "The iterator does not provide a 'throw' method.");
 
         self.block = finished;
         let value = self.get(result, "value");
@@ -135,6 +171,49 @@ impl Builder<'_, '_> {
         self.branch(is_return, returned, carry_on);
         self.go(Jump::Return, value);
         self.block = carry_on;
-        value
+        self.write(outcome, value);
+        self.fall_into(done);
+        self.read(outcome)
+    }
+
+    /// One turn of `yield*` over an array or a built-in iterator, which needs no result object. Carries on if the
+    /// iterator is of any other kind, or the turn is a `throw` or a `return`.
+    fn delegate_to_builtin(&mut self, delegation: Delegation) {
+        let Delegation { iterators, nexts, index, modes, messages, outcome, header, done, answered } = delegation;
+        let [iterator, next, mode, sent] = [iterators, nexts, modes, messages].map(|it| self.read(it));
+        let [general, generator, yields] = [(); 3].map(|()| self.new_block());
+        let abrupt = self.cold_block();
+        self.divert(mode, true, abrupt);
+        let is_builtin = self.is(Type::EMPTY | Type::NUMBER, next);
+        self.divert(is_builtin, false, general);
+        let (expected, undefined) = (self.int(stepper::GENERATOR), self.undefined());
+        let is_generator = self.runtime(Call::StrictEqual, &[next, expected]);
+        self.divert(is_generator, true, generator);
+        self.write(outcome, undefined);
+        let value = self.step(Iterator { object: iterator, next, index }, done);
+        self.write(outcome, value);
+        self.jump(yields, generator);
+
+        let value = self.runtime(Call::ResumeGenerator, &[iterator, sent]);
+        self.write(outcome, value);
+        let (suspension, passed_on) = (self.runtime(Call::LastSuspension, &[iterator]), self.cold_block());
+        let cases = [(Suspension::Yield, yields), (Suspension::Return, done)];
+        let cases = cases.map(|(suspension, block)| (suspension as i32, Edge::from(block))).into();
+        self.end(Terminator::Switch { value: suspension, cases, default: passed_on.into() }, passed_on);
+        self.jump(answered, yields);
+
+        let value = self.read(outcome);
+        let resumed = self.suspend(Suspension::Yield, value);
+        self.write(modes, resumed.mode);
+        self.write(messages, resumed.sent);
+        self.jump(header, abrupt);
+
+        let is_array = self.is(Type::EMPTY, next);
+        self.divert(is_array, false, general);
+        let (position, stepper) = (self.read(index), self.int(stepper::OTHER));
+        let real = self.runtime(Call::RealIterator, &[iterator, position]);
+        self.write(iterators, real);
+        self.write(nexts, stepper);
+        self.fall_into(general);
     }
 }
