@@ -1,6 +1,8 @@
 //! The cells that compiled code makes and reads, in terms of MIR.
 
-use perry_abi::cell::{Header, Tag, array, collection, function, layout, object, shape, typed_array};
+use perry_abi::cell::{
+    Header, Tag, array, collection, function, generator, layout, object, shape, string_iterator, typed_array, vector,
+};
 use perry_mir::{
     Allocation, Body, Constant, Field, FunctionId, FunctionKind, Op, Place, Program, ScopeId, Storage, Type, Value,
 };
@@ -17,6 +19,12 @@ pub const TYPED_LENGTH: Field = field(typed_array::LENGTH, Storage::Integer, Pla
 pub const TYPED_DATA: Field = field(typed_array::DATA, Storage::Address, Place::TypedData);
 pub const COLLECTION_SIZE: Field = field(collection::SIZE, Storage::Integer, Place::CollectionSize);
 pub const INSTANCE_SHAPE: Field = field(function::INSTANCE_SHAPE, Storage::Integer, Place::World);
+
+pub const GENERATOR_STATE: Field = field(generator::STATE, Storage::Integer, Place::Generator(generator::STATE));
+pub const GENERATOR_BODY: Field = field(generator::BODY, Storage::Tagged, Place::Generator(generator::BODY));
+pub const ITERATED_STRING: Field = field(string_iterator::TEXT, Storage::Tagged, Place::Fixed);
+pub const STRING_POSITION: Field = field(string_iterator::POSITION, Storage::Integer, Place::StringPosition);
+pub const COROUTINE_POINT: Field = field(vector::SLOTS, Storage::Int32, Place::CoroutinePoint);
 
 /// An allocation that has yet to be emitted.
 pub struct Cell {

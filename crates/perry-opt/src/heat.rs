@@ -2,8 +2,10 @@
 
 use crate::facts::Facts;
 use crate::predict::Predictions;
+use crate::profile::Observations;
 use cranelift_entity::SecondaryMap;
-use perry_mir::{FunctionId, Program};
+use perry_mir::{Block, Body, FunctionId, Program};
+use rustc_hash::FxHashMap;
 
 /// Weights are logarithms: this much more for each loop around a call, and for being called back.
 const LOOP: u32 = 3;
@@ -19,14 +21,53 @@ pub struct HeatMap {
     pub callees: SecondaryMap<FunctionId, Vec<(FunctionId, u32)>>,
     /// The function that makes each one's closures, and the loop depth at which it does.
     makers: SecondaryMap<FunctionId, Option<(FunctionId, u32)>>,
+    observed: SecondaryMap<FunctionId, Option<Observed>>,
+    is_coroutine_body: SecondaryMap<FunctionId, bool>,
+    /// Whether some call is expected to reach this function, and few others.
+    pub is_sole_callee: SecondaryMap<FunctionId, bool>,
 }
 
+/// What a profile shows of a function.
+#[derive(Clone, Copy)]
+struct Observed {
+    /// How many of its instructions ran.
+    work: u64,
+    closures: u64,
+}
+
+/// Less work than this in a profile is not worth any code.
+const NOTABLE_WORK: u64 = 2000;
+
 impl HeatMap {
+    pub fn correct(&mut self, program: &Program, facts: &Facts, observations: &Observations) {
+        for (id, function) in program.functions.iter().filter(|&(id, _)| !program.is_library(id)) {
+            let Some(calls) = observations.count(id, Body::ENTRY) else { continue };
+            let work = |&block: &Block| {
+                observations.count(id, block).unwrap_or(0) * (function.body.blocks[block].insts.len() as u64 + 1)
+            };
+            let work = facts.functions[id].cfg.order.iter().map(work).sum();
+            self.observed[id] =
+                Some(Observed { work, closures: observations.births(id).map_or(0, |record| record.count) });
+            self.weights[id] = calls.max(1).ilog2().min(MAX_WEIGHT);
+        }
+    }
+
+    /// Whether a profile shows that it does much of the work.
+    pub fn is_known_to_be_hot(&self, function: FunctionId) -> bool {
+        self.observed[function].is_some_and(|observed| observed.work >= NOTABLE_WORK)
+    }
+
+    pub fn is_known_to_be_cold(&self, function: FunctionId) -> bool {
+        self.observed[function].is_some() && !self.is_known_to_be_hot(function)
+    }
+
     pub fn estimate(program: &Program, facts: &Facts, predictions: &Predictions) -> Self {
         let mut map = Self::default();
         let mut call_sites = SecondaryMap::<FunctionId, u32>::new();
         for (id, function) in &program.functions {
             let (own, contexts) = (&facts.functions[id], &predictions.contexts_of[id]);
+            map.is_coroutine_body[id] = function.info.kind == perry_mir::FunctionKind::CoroutineBody;
+            let mut called_in = FxHashMap::default();
             for value in own.values(&function.body) {
                 if let perry_mir::Op::NewClosure(inner) = function.body.nodes[value].op {
                     map.makers[inner] = Some((id, own.loop_depth(value)));
@@ -35,9 +76,19 @@ impl HeatMap {
                 let mut callees: Vec<_> = callees.map(|context| predictions.contexts[context].function).collect();
                 callees.sort_unstable();
                 callees.dedup();
+                let is_few = callees.len() <= crate::specialize::MAX_CALLEES;
                 for callee in callees {
+                    map.is_sole_callee[callee] |= is_few;
                     map.callees[id].push((callee, own.loop_depth(value)));
-                    call_sites[callee] += 1;
+                    // Calls in different arms of a branch, as in a wrapper for several module systems, count as one.
+                    let block = own.block_of[value].unwrap_or(Body::ENTRY);
+                    let is_alternative = |earlier: Block| {
+                        let fork = own.cfg.dominator(earlier);
+                        !own.cfg.dominates(earlier, block)
+                            && own.cfg.predecessors[block].len() == 1
+                            && own.cfg.dominates(fork, own.cfg.dominator(block))
+                    };
+                    call_sites[callee] += u32::from(!called_in.insert(callee, block).is_some_and(is_alternative));
                 }
             }
         }
@@ -100,11 +151,22 @@ impl HeatMap {
 
     /// Whether only one closure of a function is expected, so that its constant shapes serve all its instances.
     pub fn is_made_once(&self, function: FunctionId) -> bool {
-        self.makers[function].is_some_and(|(maker, depth)| depth == 0 && self.runs_once(maker))
+        match self.observed[function] {
+            Some(Observed { closures: count @ 1.., .. }) => count == 1,
+            _ => self.makers[function].is_some_and(|(maker, depth)| depth == 0 && self.starts_once(maker)),
+        }
+    }
+
+    /// The body of a coroutine is called for each resumption, but goes through its code once for each start.
+    fn starts_once(&self, function: FunctionId) -> bool {
+        self.runs_once(function) || self.is_coroutine_body[function] && self.is_made_once(function)
     }
 
     /// The weight of the function's innermost loop.
     pub fn peak(&self, facts: &Facts, function: FunctionId) -> u32 {
+        if let Some(Observed { work, .. }) = self.observed[function] {
+            return if work < NOTABLE_WORK { 0 } else { MAX_WEIGHT + work.ilog2() };
+        }
         let depth = facts.functions[function].loops.all.iter().map(|found| found.depth).max();
         self.weights[function] + depth.unwrap_or(0) * LOOP
     }

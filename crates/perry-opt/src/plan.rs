@@ -22,6 +22,9 @@ const HOT_BUDGET: usize = 16_000;
 /// That back end is superlinear, so a unit larger than this goes to the quick one.
 const MAX_HOT_UNIT: usize = 6_000;
 
+/// A function this small can afford a whole body behind each of its entries.
+const MAX_TWICE_BUILT: u32 = 30;
+
 /// How a specialised body names a unit before all units are known.
 pub fn provisional_unit(function: FunctionId, entry: Entry) -> UnitId {
     UnitId::new(function.index() * 2 + usize::from(entry == Entry::Direct))
@@ -29,7 +32,7 @@ pub fn provisional_unit(function: FunctionId, entry: Entry) -> UnitId {
 
 impl World<'_> {
     pub fn is_specializable(&self, function: FunctionId) -> bool {
-        self.efforts.of[function] == Effort::Specialized
+        self.efforts.of[function] >= Effort::Specialized
     }
 
     fn verified(&self, function: FunctionId, stage: &str, body: &Body) -> Result<(), String> {
@@ -85,21 +88,12 @@ pub fn build_units(world: &World) -> Result<Units, String> {
         units.resumes[function] = Some(units.units.push(unit));
     }
 
-    let plain: Vec<_> =
-        reachable_functions(world).into_iter().filter(|&function| units.entries[function].is_none()).collect();
-    let plain = plain.into_par_iter().map(|function| {
-        let body = generic::finish(world, world.program.functions[function].body.clone());
-        // With no prediction that it runs, or only inlined elsewhere, it is likely never to be called.
-        let is_warm = !world.options.specialize || world.efforts.of[function] == Effort::FastPaths;
-        let heat = if is_warm { Heat::Warm } else { Heat::Cold };
-        Unit { function, convention: Convention::Generic, heat, body }
-    });
-    for unit in plain.collect::<Vec<_>>() {
-        let function = unit.function;
-        let id = units.units.push(unit);
-        provisional.insert(provisional_unit(function, Entry::Generic), id);
-        units.entries[function] = Some(id);
-    }
+    units.add_plain(world);
+    let entries = units
+        .entries
+        .iter()
+        .filter_map(|(function, unit)| Some((provisional_unit(function, Entry::Generic), (*unit)?)));
+    provisional.extend(entries);
     for node in units.units.values_mut().flat_map(|unit| unit.body.nodes.values_mut()) {
         if let Op::CallDirect(unit) = &mut node.op {
             *unit = provisional[unit];
@@ -117,12 +111,15 @@ fn specialize_all(world: &World) -> Result<BTreeMap<(FunctionId, Entry), Special
     let has_loops = |function: &FunctionId| !world.facts.functions[*function].loops.all.is_empty();
     wanted.extend(world.program.functions.keys().filter(has_loops).filter(|f| !world.program.is_library(*f)));
     let mut wanted: Vec<_> = wanted.into_iter().map(|function| (function, Entry::Generic)).collect();
+    let is_called_by_name = &world.heat.is_sole_callee;
     let mut seen = BTreeSet::new();
     let mut built = BTreeMap::new();
-    while !wanted.is_empty() {
+    let mut undecided = Vec::new();
+    while !wanted.is_empty() || !undecided.is_empty() {
         let mut round = Vec::new();
         while let Some((function, entry)) = wanted.pop() {
-            if predictions.contexts_of[function].is_empty() || !seen.insert((function, entry)) {
+            let is_helper = world.program.helpers.contains(&function);
+            if predictions.contexts_of[function].is_empty() || is_helper || !seen.insert((function, entry)) {
                 continue;
             }
             if !world.is_specializable(function) {
@@ -130,11 +127,26 @@ fn specialize_all(world: &World) -> Result<BTreeMap<(FunctionId, Entry), Special
             } else if entry == Entry::Direct || !specialize::has_direct_entry(world, function) {
                 round.push((function, entry));
             } else {
-                round.push((function, Entry::Forwarding));
+                undecided.push(function);
             }
             if entry == Entry::Direct {
                 wanted.push((function, Entry::Generic));
             }
+        }
+        // A generic entry that only forwards costs each call through a closure a second call. That is left for the
+        // functions that are sure to be called directly too, which shows once their callers have been built.
+        if round.is_empty() {
+            let (large, small): (Vec<_>, Vec<_>) =
+                undecided.drain(..).partition(|&function| world.facts.functions[function].size > MAX_TWICE_BUILT);
+            let is_direct = |function| seen.contains(&(function, Entry::Direct)) || is_called_by_name[function];
+            let entry = |function| if is_direct(function) { Entry::Forwarding } else { Entry::Generic };
+            round.extend(large.into_iter().map(|function| (function, entry(function))));
+            let is_frugal = |function| world.efforts.of[function] < Effort::Utmost;
+            round.extend(
+                small
+                    .into_iter()
+                    .map(|function| (function, if is_frugal(function) { entry(function) } else { Entry::Generic })),
+            );
         }
         let finished: Vec<_> = round.par_iter().map(|&(function, entry)| world.specialized(function, entry)).collect();
         for (key, result) in round.into_iter().zip(finished) {
@@ -161,6 +173,22 @@ fn reachable_functions(world: &World) -> BTreeSet<FunctionId> {
 }
 
 impl Units {
+    /// Gives a generic entry to each function that has none.
+    pub fn add_plain(&mut self, world: &World) {
+        let plain: Vec<_> =
+            reachable_functions(world).into_iter().filter(|&function| self.entries[function].is_none()).collect();
+        let plain = plain.into_par_iter().map(|function| {
+            let body = generic::finish(world, world.program.functions[function].body.clone());
+            // With no prediction that it runs, or only inlined elsewhere, it is likely never to be called.
+            let heat = if world.efforts.of[function] == Effort::FastPaths { Heat::Warm } else { Heat::Cold };
+            Unit { function, convention: Convention::Generic, heat, body }
+        });
+        for unit in plain.collect::<Vec<_>>() {
+            self.entries[unit.function] = Some(self.units.next_key());
+            self.units.push(unit);
+        }
+    }
+
     /// Each body numbered its own assumptions' variables from the end of the program's.
     fn share_assumptions(&mut self, world: &World, built: &mut Specialized) {
         let first = world.program.variables.len();
@@ -175,7 +203,9 @@ impl Units {
 
     fn choose_hot(&mut self, world: &World) {
         let mut units: Vec<_> = self.units.values_mut().collect();
-        units.sort_by_key(|unit| std::cmp::Reverse(world.heat.peak(&world.facts, unit.function)));
+        units.sort_by_key(|unit| {
+            std::cmp::Reverse((world.efforts.of[unit.function], world.heat.peak(&world.facts, unit.function)))
+        });
         let mut budget = HOT_BUDGET;
         for unit in units {
             let size = unit.body.blocks.values().map(|block| block.insts.len() + 1).sum::<usize>();

@@ -7,7 +7,7 @@ pub use tables::Table;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use perry_abi::RuntimeCall as Call;
 use perry_mir::cfg::{Cfg, Liveness, Loops};
-use perry_mir::{Block, Body, Constant, FunctionId, Op, Place, Program, Terminator, Test, Type, Value};
+use perry_mir::{Block, Body, Constant, FunctionId, Op, Place, Program, ScopeId, Terminator, Test, Type, Value};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -17,6 +17,8 @@ pub struct Facts {
     /// The module variables and environment slots whose every store is visible, and which have just one.
     bindings: FxHashMap<Place, Binding>,
     tables: FxHashMap<Place, Table>,
+    /// The scopes that are the frames of coroutines.
+    pub frames: FxHashSet<ScopeId>,
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +49,8 @@ pub struct FunctionFacts {
     pub cold: SecondaryMap<Block, bool>,
     /// Blocks from which every path throws out of the function.
     pub doomed: SecondaryMap<Block, bool>,
+    /// Blocks that a profile shows are all but never reached.
+    pub unexpected: SecondaryMap<Block, bool>,
     /// The number of instructions outside cold blocks, not counting those that cost nothing.
     pub size: u32,
 }
@@ -72,8 +76,8 @@ impl Facts {
     pub fn new(program: &Program) -> Self {
         let bodies: Vec<_> = program.functions.values().map(|function| &function.body).collect();
         let functions: Vec<_> = bodies.into_par_iter().map(FunctionFacts::new).collect();
-        let (functions, bindings) = (functions.into_iter().collect(), closed_bindings(program));
-        let facts = Self { functions, bindings, tables: FxHashMap::default() };
+        let (functions, (bindings, frames)) = (functions.into_iter().collect(), closed_bindings(program));
+        let facts = Self { functions, bindings, frames, tables: FxHashMap::default() };
         Self { tables: tables::find_tables(program, &facts), ..facts }
     }
 
@@ -87,7 +91,7 @@ impl Facts {
     }
 }
 
-fn closed_bindings(program: &Program) -> FxHashMap<Place, Binding> {
+fn closed_bindings(program: &Program) -> (FxHashMap<Place, Binding>, FxHashSet<ScopeId>) {
     let mut stores = FxHashMap::<Place, Option<Known>>::default();
     let mut unsettled = FxHashSet::default();
     let mut frames = FxHashSet::default();
@@ -130,7 +134,7 @@ fn closed_bindings(program: &Program) -> FxHashMap<Place, Binding> {
         };
         Some((place, Binding { value: known.filter(|_| !open)?, settles: !in_frame && !unsettled.contains(&place) }))
     });
-    closed.collect()
+    (closed.collect(), frames)
 }
 
 impl FunctionFacts {
@@ -142,6 +146,7 @@ impl FunctionFacts {
             cold: cold_blocks(body, &cfg),
             doomed: doomed_blocks(body, &cfg),
             cfg,
+            unexpected: SecondaryMap::new(),
             users: SecondaryMap::new(),
             incoming: SecondaryMap::new(),
             usage: SecondaryMap::new(),
@@ -168,15 +173,20 @@ impl FunctionFacts {
         facts
     }
 
+    pub fn make_cold(&mut self, body: &Body, block: Block) {
+        if !std::mem::replace(&mut self.cold[block], true) {
+            self.size -= size_of_block(body, block);
+        }
+    }
+
     fn scan(&mut self, body: &Body, block: Block) {
         let data = &body.blocks[block];
+        self.size += if self.cold[block] { 0 } else { size_of_block(body, block) };
         data.parameters.iter().for_each(|&parameter| self.block_of[parameter] = Some(block));
         for &inst in &data.insts {
             let node = &body.nodes[inst];
             self.block_of[inst] = Some(block);
-            let free = matches!(node.op, Op::Hint(_) | Op::CheckInitialized(_) | Op::ClosureEnvironment | Op::Not)
-                || matches!(node.op, Op::ConstructResult | Op::Runtime(Call::ToNumeric | Call::ToReceiver));
-            self.size += u32::from(!free && !self.cold[block]);
+
             for (index, &operand) in node.operands.iter().enumerate() {
                 self.users[operand].push(inst);
                 let usage = &mut self.usage[operand];
@@ -232,6 +242,14 @@ impl FunctionFacts {
         let blocks = self.cfg.order.iter().map(|&block| &body.blocks[block]);
         blocks.flat_map(|data| data.parameters.iter().chain(&data.insts).copied())
     }
+}
+
+fn size_of_block(body: &Body, block: Block) -> u32 {
+    let is_free = |op: &Op| {
+        matches!(op, Op::Hint(_) | Op::CheckInitialized(_) | Op::ClosureEnvironment | Op::Not | Op::ConstructResult)
+            || matches!(op, Op::Runtime(Call::ToNumeric | Call::ToReceiver))
+    };
+    body.blocks[block].insts.iter().filter(|&&inst| !is_free(&body.nodes[inst].op)).count() as u32
 }
 
 fn relies_on(call: Call, operand: usize) -> bool {

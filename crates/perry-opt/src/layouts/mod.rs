@@ -18,6 +18,8 @@ use std::sync::Arc;
 
 /// Inline room for at most this many properties that are added after birth.
 const MAX_SPARE_SLOTS: usize = 8;
+const LAYOUTS_PER_STEP: usize = 256;
+const MAX_SPARE_SHAPES: u32 = 400;
 /// Literals may take this many layout ids, and constructors the rest.
 pub const MAX_LITERAL_LAYOUTS: usize = 48_000;
 
@@ -42,6 +44,8 @@ pub struct Plan {
     /// The index of a constructor's root shape, or of a literal's only one.
     pub first_shape: u32,
     pub capacity: u32,
+    /// How many shapes follow the last, for instances that gain properties.
+    spare_shapes: u32,
     is_literal: bool,
 }
 
@@ -59,6 +63,11 @@ impl Plan {
     /// Passes for an object with none but these keys, finished or not.
     pub fn shape_test(&self) -> Test {
         Test::Shape(self.after(0).1, self.complete().1)
+    }
+
+    /// Passes for an instance that has no property of its own in place of a method or an accessor.
+    pub fn inheritance_test(&self) -> Test {
+        Test::Shape(self.after(0).1, self.complete().1 + shape::word(self.spare_shapes, 0))
     }
 
     pub fn position(&self, key: Key) -> Option<usize> {
@@ -94,6 +103,11 @@ impl Demand {
         ((self.kinds.len() + self.spare.min(MAX_SPARE_SLOTS)) as u32).min(object::MAX_CAPACITY)
     }
 
+    /// Keys may come in several orders, and some may be added where the analysis does not see it.
+    fn spare_shapes(&self) -> u32 {
+        (4 + 8 * self.spare as u32).min(MAX_SPARE_SHAPES)
+    }
+
     fn slots<'a>(&'a self, keys: &'a [Key]) -> impl Iterator<Item = (Key, SlotKind)> + 'a {
         keys.iter().copied().zip(self.kinds.iter().map(|kind| kind.unwrap_or(SlotKind::Tagged)))
     }
@@ -111,6 +125,10 @@ impl Layouts {
             literals.push((names, keys, path, demand.capacity()));
         }
 
+        // Room to spare keeps a new literal from renumbering every class, and so from outdating their cached code.
+        while forest.len() > LAYOUTS_PER_STEP && !forest.len().is_multiple_of(LAYOUTS_PER_STEP) {
+            forest.add_root();
+        }
         let mut families = FxHashMap::default();
         let mut instances = Vec::new();
         for (function, info) in program.functions.iter().map(|(id, function)| (id, &function.info)) {
@@ -131,27 +149,30 @@ impl Layouts {
             let root = *families.entry(birth.family).or_insert_with(|| forest.add_root());
             let path = forest.add_path(root, demand.slots(&birth.keys), true);
             birth.additions.into_iter().for_each(|site| layouts.additions.entry(site).or_default().push(function));
-            instances.push((function, birth.keys, path, demand.capacity()));
+            instances.push((function, birth.keys, path, demand.capacity(), demand.spare_shapes()));
         }
 
         let ids = forest.number(&mut layouts.infos);
-        let mut add_plan = |keys: Vec<Key>, path: Vec<usize>, capacity: u32, is_literal: bool| {
+        let mut add_plan = |keys: Vec<Key>, path: Vec<usize>, capacity: u32, spare_shapes: u32| {
+            let is_literal = spare_shapes == 0;
             let first_shape = shape::FIRST_CONSTANT + layouts.shapes.len() as u32;
             let path: Vec<_> = path.into_iter().map(|node| ids[node]).collect();
             let (root, shaped) = if is_literal { (0, &path[keys.len()..]) } else { (first_shape, &path[..]) };
             layouts.finished.insert(path[keys.len()]);
             let words = (object::FIXED_WORDS + capacity) as u8;
-            layouts.shapes.extend(shaped.iter().map(|&layout| ShapeInfo { root, layout, words }));
-            Plan { keys, layouts: path, first_shape, capacity, is_literal }
+            layouts.shapes.extend(shaped.iter().map(|&layout| ShapeInfo { root, layout, words, is_spare: false }));
+            let spare = ShapeInfo { root, layout: path[keys.len()], words, is_spare: true };
+            layouts.shapes.extend(std::iter::repeat_n(spare, spare_shapes as usize));
+            Plan { keys, layouts: path, first_shape, capacity, spare_shapes, is_literal }
         };
-        for (names, keys, path, capacity) in literals {
-            layouts.literals.insert(names, add_plan(keys, path, capacity, true));
-        }
-        for (function, keys, path, capacity) in instances {
-            let plan = add_plan(keys, path, capacity, false);
+        for (function, keys, path, capacity, spare_shapes) in instances {
+            let plan = add_plan(keys, path, capacity, spare_shapes);
             let is_class = program.functions[function].info.kind != FunctionKind::Constructor;
             layouts.class_roots.extend(is_class.then_some(plan.first_shape));
             layouts.instances.insert(function, plan);
+        }
+        for (names, keys, path, capacity) in literals {
+            layouts.literals.insert(names, add_plan(keys, path, capacity, 0));
         }
         layouts
     }
@@ -218,7 +239,10 @@ fn literal_demands(
     predictions: &Predictions,
 ) -> IndexMap<Arc<[StringId]>, Demand, FxBuildHasher> {
     let mut demands = IndexMap::<_, Demand, _>::default();
-    for (id, function) in &program.functions {
+    // The entry's come last, so that an edit there seldom renumbers the others.
+    let mut functions: Vec<_> = program.functions.iter().collect();
+    functions.sort_by_key(|(_, function)| std::cmp::Reverse(function.info.file));
+    for (id, function) in functions {
         for site in facts.functions[id].values(&function.body) {
             if let Op::NewObject(names) = &function.body.nodes[site].op
                 && !names.is_empty()

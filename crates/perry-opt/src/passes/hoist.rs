@@ -76,7 +76,7 @@ fn hoist_from(
 fn can_run_early(body: &Body, inst: Value) -> bool {
     let node = &body.nodes[inst];
     match node.op {
-        Op::LoadElement | Op::LoadTyped(_) => body.nodes[node.operands[1]].op == Op::GuardBounds,
+        Op::LoadElement | Op::LoadTyped(_) | Op::LoadBytes(..) => body.nodes[node.operands[1]].op == Op::GuardBounds,
         ref op => is_repeatable(op) && !op.effects().any(Effects::COLLECTS),
     }
 }

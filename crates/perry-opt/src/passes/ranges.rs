@@ -180,6 +180,9 @@ impl Analysis<'_> {
     fn compute(&self, block: Block, inst: Value) -> Range {
         let node = &self.body.nodes[inst];
         match node.op {
+            Op::LoadBytes(ElementType::Uint8, _) => range(0, 0xFF),
+            Op::LoadBytes(ElementType::Uint16, _) => range(0, 0xFFFF),
+            Op::LoadBytes(ElementType::Uint32, _) => UINT32,
             Op::Int(op, _) => {
                 let (left, right) = self.operands(block, inst);
                 operate(op, left, right)

@@ -99,13 +99,11 @@ fn primitive_result(owner: &str, name: &str) -> Option<u16> {
         ("Date.prototype" | "Number.prototype" | "BigInt.prototype", _) if name.starts_with("to") => kind::STRING,
         ("DataView.prototype", _) if name.starts_with("set") => kind::UNDEFINED,
         ("DataView.prototype", _) if name.starts_with("getBig") => kind::BIGINT,
-        ("DataView.prototype", _) => {
-            if name.starts_with("getFloat") {
-                kind::FRACTION
-            } else {
-                kind::WIDE
-            }
-        }
+        ("DataView.prototype", _) => match name {
+            "getFloat16" | "getFloat32" | "getFloat64" => kind::FRACTION,
+            "getUint32" => kind::WIDE,
+            _ => kind::INT32,
+        },
         ("", "BigInt") | ("BigInt", _) | ("process.hrtime", "bigint") => kind::BIGINT,
         ("", "Boolean" | "isNaN" | "isFinite")
         | ("Number", _)
@@ -123,6 +121,21 @@ fn primitive_result(owner: &str, name: &str) -> Option<u16> {
         ("console", _) | ("process.stdout" | "process.stderr", "write") | ("Error", "captureStackTrace") => {
             kind::UNDEFINED
         }
+        _ => return None,
+    })
+}
+
+/// For a function of `Buffer` or a method of one: the kinds of its result, or none if that is a buffer.
+fn buffer_result(name: &str) -> Option<u16> {
+    Some(match name {
+        "alloc" | "allocUnsafe" | "allocUnsafeSlow" | "from" | "concat" | "subarray" | "slice" | "fill" => 0,
+        "toString" => kind::STRING,
+        "isBuffer" | "equals" | "includes" => kind::BOOLEAN,
+        "copy" | "compare" | "indexOf" => kind::INT32,
+        _ if name.starts_with("readBig") => kind::BIGINT,
+        _ if name.starts_with("readFloat") || name.starts_with("readDouble") => kind::FRACTION,
+        _ if name.starts_with("read") => kind::WIDE,
+        _ if name.starts_with("write") => kind::INT32,
         _ => return None,
     })
 }
@@ -202,14 +215,16 @@ impl Solver<'_> {
             Object::Typed(_) => "TypedArray",
             Object::Map(_) => "Map",
             Object::Set(_) => "Set",
-            Object::Iterator(_) | Object::Generator(_) => "Iterator",
+            Object::Iterator(..) | Object::Generator(_) | Object::AsyncGenerator(_) => "Iterator",
             Object::Promise(_) | Object::Coroutine(_) => "Promise",
             Object::Closure(..) | Object::Bound(_) if matches!(&*text, "call" | "apply" | "bind" | "length") => {
                 "Function"
             }
             Object::Closure(..) | Object::Bound(_) if text == "name" => return Guess::of(kind::STRING),
             Object::Foreign(class) => class,
-            Object::Literal(..) | Object::Dictionary(..) if is_object_method(&text) => "Object",
+            Object::Module(_) | Object::Require(_) if text != "exports" => return Guess::unknown(),
+            Object::Module(_) => return Guess::default(),
+            Object::Literal(..) | Object::Dictionary(..) | Object::Exports(_) if is_object_method(&text) => "Object",
             _ if is_object_method(&text) && !matches!(&*text, "constructor" | "toString" | "valueOf") => "Object",
             _ => return Guess::of(kind::UNDEFINED),
         };
@@ -241,6 +256,11 @@ impl Solver<'_> {
             "Map.prototype" | "Set.prototype" => self.keyed_method(name, owner == "Map.prototype", this, arguments),
             "Function.prototype" => self.function_method(name, invocation),
             "Promise" | "Promise.prototype" => self.promise_function(name, this, arguments),
+            "Object" | "Map" if name == "groupBy" => Some(self.group_by(owner == "Map", arguments)),
+            "Buffer" | "Buffer.prototype" => buffer_result(name).map(|kinds| match kinds {
+                0 => Guess::object(self.intern(Object::Foreign("Buffer"))),
+                _ => Guess::of(kinds),
+            }),
             "Object" => self.object_function(name, arguments),
             "Math" => math_function(name, arguments),
             "String.prototype" | "RegExp.prototype" | "JSON" => self.text_function(name, arguments),
@@ -340,6 +360,16 @@ impl Solver<'_> {
         let outcome = match name {
             "resolve" => arguments.get(0),
             "reject" => Guess::default(),
+            "allSettled" => {
+                let awaited = self.iterate(&arguments.get(0));
+                let (resolved, outcome) = (self.resolution(&awaited), self.dictionary());
+                for (key, value) in
+                    [("status", Guess::of(kind::STRING)), ("value", resolved), ("reason", Guess::unknown())]
+                {
+                    self.name(key).into_iter().for_each(|name| self.define(&outcome, Slot::Value(name), &value));
+                }
+                self.array_of(&outcome)
+            }
             "all" | "race" | "any" => {
                 let awaited = self.iterate(&arguments.get(0));
                 let resolved = self.resolution(&awaited);
@@ -408,6 +438,16 @@ impl Solver<'_> {
         })
     }
 
+    fn group_by(&mut self, into_map: bool, arguments: &Arguments) -> Guess {
+        let items = self.iterate(&arguments.get(0));
+        let (keys, groups) =
+            (self.call_back(&arguments.get(1), &[items.clone(), Guess::count()]), self.array_of(&items));
+        let result = if into_map { Guess::object(self.intern(Object::Map(self.site))) } else { self.dictionary() };
+        self.define(&result, if into_map { Slot::Element } else { Slot::AnyKey }, &groups);
+        self.define(&result, Slot::Keys, &keys);
+        result
+    }
+
     fn define_properties(&mut self, target: &Guess, descriptors: &Guess) {
         for &object in &descriptors.objects {
             for slot in self.outline(object) {
@@ -448,7 +488,7 @@ impl Solver<'_> {
             "split" => self.array_of(&string),
             "match" | "exec" => self.match_array().with(kind::NULL),
             "matchAll" => {
-                let (matches, iterator) = (self.match_array(), self.intern(Object::Iterator(self.site)));
+                let (matches, iterator) = (self.match_array(), self.intern(Object::Iterator(self.site, None)));
                 self.write(iterator, Slot::Element, &matches);
                 Guess::object(iterator)
             }

@@ -53,6 +53,9 @@ impl Invocation {
 impl Solver<'_> {
     pub fn transfer_call(&mut self, node: &Node, arguments: Arguments) -> Guess {
         let [callee, this, new_target] = [0, 1, 2].map(|index| self.value(node.operands[index]));
+        if let Some(exports) = self.call_require(node, &callee) {
+            return exports;
+        }
         let mut invocation = Invocation { this: this.clone(), new_target, arguments, indirect: false };
         let source = &self.body().nodes[node.operands[0]];
         let method = match source.op {
@@ -82,6 +85,7 @@ impl Solver<'_> {
                 Object::Closure(function, _) => self.enter(function, object, invocation),
                 Object::Builtin(path) => self.call_builtin(&path, invocation),
                 Object::Bound(_) => self.call_bound(object, invocation),
+                Object::Require(referrer) => self.lose_require(referrer),
                 Object::Resolver(promise) => {
                     let resolved = self.resolution(&invocation.arguments.get(0));
                     self.write(promise, Slot::Element, &resolved);
@@ -117,6 +121,9 @@ impl Solver<'_> {
         if let FunctionKind::BaseClass | FunctionKind::DerivedClass = self.program.functions[function].info.kind {
             invocation.new_target = Guess::object(callee);
             invocation.this = self.create_this(&invocation.new_target, &invocation.new_target);
+        }
+        if let Some(arguments) = self.wrapper_arguments(function) {
+            (invocation.this, invocation.arguments) = (arguments.get(0), arguments);
         }
         let context = self.context_for(function, callee, None);
         self.pass(context, callee, &invocation);
@@ -161,7 +168,7 @@ impl Solver<'_> {
             && self.found.contexts_of[function].len() < MAX_CONTEXTS_PER_FUNCTION;
         // The library may be met again inside its own callback, but nothing else repeats.
         let repeats = chain.filter(|&context| contexts[context].function == function).count();
-        (if is_library { repeats < 3 } else { is_small && repeats == 0 })
+        (if is_library { repeats < 3 || program.helpers.contains(&function) } else { is_small && repeats == 0 })
             && self.private_budget >= program.functions[function].body.nodes.len()
     }
 

@@ -4,7 +4,10 @@ use super::calls::{Arguments, Invocation};
 use super::solver::Solver;
 use super::{Guess, Name, Object, ObjectId, Slot, kind};
 use perry_abi::RuntimeCall as Call;
-use perry_mir::{Constant, Node, Op, Value};
+use perry_abi::calls::coroutine::Suspension;
+use perry_abi::calls::stepper;
+use perry_abi::cell::ElementType;
+use perry_mir::{Constant, Helper, Node, Op, Value};
 
 /// An array literal of at most this many elements has a guess for each.
 const MAX_TUPLE: usize = 8;
@@ -32,11 +35,30 @@ impl Solver<'_> {
                 let elements = self.elements(&operands[0], None);
                 self.array_of(&elements)
             }
+            Call::GetIterator if self.constant_index(node.operands[1]) == Some(1) => {
+                let own =
+                    self.objects_in(&operands[0], |object| matches!(object, Object::Literal(..) | Object::Instance(_)));
+                let symbol = self.builtin("Symbol.asyncIterator");
+                let method = self.get(&own, Name::Symbol(symbol));
+                let made =
+                    self.call(&method, &Invocation { indirect: true, ..Invocation::plain(own, Arguments::default()) });
+                made.or(&self.open_iterator(&operands[0]))
+            }
             Call::GetIterator => self.open_iterator(&operands[0]),
             Call::Delegate => {
-                let value = self.step(&operands[0], None);
+                let mut value = self.step(&operands[0], None).or(&self.returned_by(&operands[0]));
+                if self.awaits_result(self.site.1) {
+                    value = self.resolution(&value);
+                }
                 self.step_result(value)
             }
+            Call::ResumeGenerator => {
+                let generators = self.generators_in(&operands[0]);
+                self.send(&generators, &operands[1]);
+                self.step(&generators, None).or(&self.returned_by(&generators))
+            }
+            Call::LastSuspension => Guess::int(3),
+            Call::RealIterator => Guess::default(),
             Call::ArraySpeciesCreate => {
                 let array = self.array_of(&Guess::default());
                 self.found.heap.traits[array.objects[0]].presized = self.constant_index(node.operands[1]).is_none();
@@ -45,10 +67,40 @@ impl Solver<'_> {
             Call::EnumerateKeys => self.array_of(&Guess::of(kind::STRING)),
             Call::LengthOf => Guess::count(),
             Call::IteratorOpen => self.open_iterator(&operands[0]),
-            Call::IteratorMethod | Call::IteratorClose => Guess::default(),
+            Call::CollectionIterator => operands[0].clone(),
+            Call::StepCollection => {
+                let sets = self.objects_in(&operands[0], |object| matches!(object, Object::Set(_)));
+                self.read_all(&operands[0], Slot::Keys).or(&self.read_all(&sets, Slot::Element))
+            }
+            Call::EntryValue => self.read_all(&operands[0], Slot::Element),
+            Call::IteratorMethod => Guess::unknown(),
+            Call::IteratorClose => Guess::default(),
+            Call::EnterGenerator | Call::LeaveGenerator => {
+                let mut result = Guess::of(if call == Call::LeaveGenerator { kind::UNDEFINED } else { 0 });
+                for &generator in &operands[0].objects {
+                    match self.object(generator) {
+                        Object::Generator(closure) if call == Call::EnterGenerator => {
+                            result.join(&Guess::object(closure))
+                        }
+                        _ => result.join(&self.read(generator, Slot::Keys)),
+                    };
+                }
+                result
+            }
             Call::IteratorStep => {
                 // The step reads `next` and `value` itself, so it depends on the iterator alone.
-                self.step(&operands[0], self.constant_index(node.operands[2]))
+                let (generators, written) = (self.generators_in(&operands[0]), self.written_iterators_in(&operands[0]));
+                if !generators.is_empty() {
+                    self.call_helper(Helper::StepGenerator, &[generators]);
+                }
+                let mut others = operands[0].clone();
+                others.objects.retain(|object| !written.objects.contains(object));
+                let mut value = self.step(&others, self.constant_index(node.operands[2]));
+                if !written.is_empty() {
+                    let next = self.get_by_text(&written, "next");
+                    value.join(&self.call_helper(Helper::StepIterator, &[written, next]));
+                }
+                value
             }
             _ => return None,
         })
@@ -116,6 +168,10 @@ impl Solver<'_> {
     pub fn element(&mut self, array: ObjectId, index: Option<u32>) -> Guess {
         match (self.object(array), index) {
             (Object::Typed(element), _) => Guess::element_of(element),
+            (Object::AsyncGenerator(closure), _) => {
+                let generator = self.intern(Object::Generator(closure));
+                self.read(generator, Slot::Element)
+            }
             (Object::Array(..), Some(index)) => {
                 self.read(array, Slot::Index(index)).or(&self.read(array, Slot::Changed))
             }
@@ -129,7 +185,11 @@ impl Solver<'_> {
     }
 
     fn iterator_of(&mut self, elements: &Guess) -> Guess {
-        let iterator = self.intern(Object::Iterator(self.site));
+        self.iterator_with(None, elements)
+    }
+
+    fn iterator_with(&mut self, stepper: Option<i32>, elements: &Guess) -> Guess {
+        let iterator = self.intern(Object::Iterator(self.site, stepper));
         self.write(iterator, Slot::Element, elements);
         Guess::object(iterator)
     }
@@ -166,8 +226,10 @@ impl Solver<'_> {
                     let next = self.get_by_text(&receiver, "next");
                     let invocation = Invocation { indirect: true, ..Invocation::plain(receiver, Arguments::default()) };
                     let result = self.call(&next, &invocation);
+                    let result = self.resolution(&result);
                     self.get_by_text(&result, "value")
                 }
+                Object::Foreign("Buffer") => Guess::element_of(ElementType::Uint8),
                 Object::Builtin(_) | Object::Foreign(_) => Guess::unknown(),
                 _ => self.element(object, index),
             });
@@ -280,15 +342,12 @@ impl Solver<'_> {
             }
             "has" | "delete" => Guess::of(kind::BOOLEAN),
             "clear" => Guess::of(kind::UNDEFINED),
-            "forEach" => {
-                self.call_back(&arguments.get(0), &[values, keys, this.clone()]);
-                Guess::of(kind::UNDEFINED)
-            }
-            "keys" => self.iterator_of(&keys),
-            "values" => self.iterator_of(&values),
-            "entries" => {
-                let pair = self.pair(&keys, &values);
-                self.iterator_of(&pair)
+            "keys" | "values" | "entries" => {
+                let (items, stepper) = match name {
+                    "entries" => (self.pair(&keys, &values), is_map.then_some(stepper::MAP_ENTRIES)),
+                    _ => (if name == "keys" { keys } else { values }, Some(stepper::COLLECTION)),
+                };
+                self.iterator_with(stepper, &items)
             }
             _ => return None,
         })
@@ -299,13 +358,64 @@ impl Solver<'_> {
         if !matches!(name, "next" | "return" | "throw") {
             return None;
         }
-        for &object in &this.objects {
-            if let (Object::Generator(closure), Some(sent)) = (self.object(object), arguments.listed.first()) {
+        arguments.listed.first().into_iter().for_each(|sent| self.send(this, sent));
+        let node = &self.body().nodes[self.site.1];
+        let is_plain_call = matches!(node.op, Op::Call { .. }) && self.value(node.operands[1]) == *this;
+        if name == "next" && is_plain_call && !this.is_empty() && self.generators_in(this) == *this {
+            return Some(self.call_helper(Helper::AdvanceGenerator, &[this.clone(), arguments.get(0)]));
+        }
+        let yielded = self.elements(this, None);
+        let mut result = self.step_result(yielded);
+        if this.objects.iter().any(|&object| matches!(self.found.heap.object(object), Object::AsyncGenerator(_))) {
+            let promise = self.intern(Object::Promise(self.site));
+            self.write(promise, Slot::Element, &result);
+            result = Guess::object(promise);
+        }
+        Some(result)
+    }
+
+    fn send(&mut self, generators: &Guess, sent: &Guess) {
+        for &object in &generators.objects {
+            if let Object::Generator(closure) | Object::AsyncGenerator(closure) = self.object(object) {
                 self.write(closure, Slot::Sent, sent);
             }
         }
-        let yielded = self.read_all(this, Slot::Element);
-        Some(self.step_result(yielded))
+    }
+
+    fn call_helper(&mut self, helper: Helper, arguments: &[Guess]) -> Guess {
+        let function = self.program.helpers[helper as usize];
+        let closure = self.intern(Object::Closure(function, None));
+        self.enter(function, closure, &Invocation::plain(Guess::of(kind::UNDEFINED), Arguments::exactly(arguments)))
+    }
+
+    fn generators_in(&self, guess: &Guess) -> Guess {
+        self.objects_in(guess, |object| matches!(object, Object::Generator(_)))
+    }
+
+    fn written_iterators_in(&self, guess: &Guess) -> Guess {
+        self.objects_in(guess, |object| matches!(object, Object::Literal(..) | Object::Instance(_)))
+    }
+
+    pub fn objects_in(&self, guess: &Guess, test: impl Fn(&Object) -> bool) -> Guess {
+        let objects = guess.objects.iter().filter(|&&object| test(self.found.heap.object(object)));
+        objects.fold(Guess::default(), |all, &object| all.or(&Guess::object(object)))
+    }
+
+    fn awaits_result(&self, value: Value) -> bool {
+        let is_awaited = |user: &Value| matches!(self.body().nodes[*user].op, Op::Suspend(Suspension::Await, _));
+        self.facts.functions[self.function()].users[value].iter().any(is_awaited)
+    }
+
+    /// What generators return, other than the `undefined` that most end with.
+    fn returned_by(&mut self, generators: &Guess) -> Guess {
+        let mut returned = Guess::default();
+        for &object in &generators.objects {
+            if let Object::Generator(closure) | Object::AsyncGenerator(closure) = self.object(object) {
+                let outcome = self.intern(Object::Coroutine(closure));
+                returned.join(&self.read(outcome, Slot::Element));
+            }
+        }
+        returned.without(kind::UNDEFINED)
     }
 
     fn step_result(&mut self, yielded: Guess) -> Guess {

@@ -3,7 +3,7 @@
 use super::ObjectId;
 use perry_abi::RuntimeCall as Call;
 use perry_abi::cell::ElementType;
-use perry_mir::{Constant, Representation, Type};
+use perry_mir::{Constant, Representation, StringId, Type};
 use smallvec::SmallVec;
 
 /// A set of primitive kinds.
@@ -33,6 +33,7 @@ pub mod kind {
 
 /// A value that flows from more sites than this is taken to be anything.
 const MAX_OBJECTS: usize = 48;
+const MAX_TEXTS: usize = 4;
 /// A product of more factors than this, as in a loop that multiplies, is likely to outgrow an `Int`.
 const MAX_PRODUCTS: u8 = 3;
 /// With a constant factor this large, one product is enough.
@@ -47,6 +48,8 @@ pub struct Guess {
     size: u32,
     /// It is counted as an integer, but is made in a way that gives -0 now and then.
     pub may_be_negative_zero: bool,
+    /// For a string, the few constants that it may be: each id plus one, from the front. With none it may be any.
+    texts: [u16; MAX_TEXTS],
     /// Sorted.
     pub objects: SmallVec<[ObjectId; 4]>,
 }
@@ -102,10 +105,31 @@ impl Guess {
             Constant::Int(int) => return Self::int(int.unsigned_abs()),
             Constant::Double(bits) if f64::from_bits(bits).fract() == 0.0 && bits << 1 != 0 => kind::HUGE,
             Constant::Double(_) => kind::FRACTION,
-            Constant::String(_) => kind::STRING,
+            Constant::String(id) => {
+                let mut guess = Self::of(kind::STRING);
+                guess.texts[0] = u16::try_from(id.as_u32() + 1).unwrap_or(0);
+                return guess;
+            }
             Constant::Private(_) => kind::SYMBOL,
             Constant::Empty | Constant::Builtin(_) | Constant::Record(_) => 0,
         })
+    }
+
+    pub fn texts(&self) -> Option<SmallVec<[StringId; MAX_TEXTS]>> {
+        let ids = self.texts.iter().filter_map(|text| Some(StringId::from_u32(text.checked_sub(1)?.into())));
+        (self.texts[0] != 0 && self.has(kind::STRING)).then(|| ids.collect())
+    }
+
+    fn join_texts(&mut self, other: &Self) {
+        if !self.has(kind::STRING) {
+            self.texts = other.texts;
+        } else if self.texts[0] != 0 {
+            let mut add =
+                |text: u16| self.texts.iter_mut().find(|own| [0, text].contains(own)).map(|own| *own = text).is_some();
+            if other.texts[0] == 0 || !other.texts.into_iter().filter(|&text| text != 0).all(&mut add) {
+                self.texts = [0; MAX_TEXTS];
+            }
+        }
     }
 
     pub fn has(&self, kinds: u16) -> bool {
@@ -166,12 +190,15 @@ impl Guess {
 
     /// Changes whenever the guess grows.
     fn outline(&self) -> impl PartialEq + use<> {
-        (self.kinds, self.products, self.size, self.may_be_negative_zero, self.objects.len())
+        (self.kinds, self.products, self.size, self.may_be_negative_zero, self.texts, self.objects.len())
     }
 
     /// Says whether that added anything.
     pub fn join(&mut self, other: &Self) -> bool {
         let before = self.outline();
+        if other.has(kind::STRING) {
+            self.join_texts(other);
+        }
         self.size = self.size.max(other.size);
         self.may_be_negative_zero |= other.may_be_negative_zero;
         self.kinds |= other.kinds;
@@ -228,7 +255,7 @@ impl Guess {
         }
         self.kinds = match self.kinds & allowed {
             known if settled && (known == 0 || self.has(kind::UNKNOWN | kind::VAGUE)) => {
-                self.size = u32::MAX;
+                (self.size, self.texts) = (u32::MAX, [0; MAX_TEXTS]);
                 allowed
             }
             known if settled => known,

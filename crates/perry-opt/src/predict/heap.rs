@@ -4,7 +4,7 @@ use super::{ContextId, Guess};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use indexmap::IndexSet;
 use perry_abi::cell::ElementType;
-use perry_mir::{FunctionId, Key, Value, VariableId};
+use perry_mir::{FileId, FunctionId, Key, Value, VariableId};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 
@@ -41,16 +41,21 @@ pub enum Object {
     Typed(ElementType),
     Map(Site),
     Set(Site),
-    /// A built-in iterator.
-    Iterator(Site),
+    /// A built-in iterator. One over a Map or a Set has its [`perry_abi::calls::stepper`].
+    Iterator(Site, Option<i32>),
     Promise(Site),
     /// The `resolve` function of a promise.
     Resolver(ObjectId),
     /// The generator, or the promise, that runs a closure.
     Generator(ObjectId),
+    AsyncGenerator(ObjectId),
     Coroutine(ObjectId),
     /// A private name or a symbol.
     Name(FunctionId, Value),
+    /// A module's `module`, its first `exports` or its namespace, and its `require`.
+    Module(FileId),
+    Exports(FileId),
+    Require(FileId),
     /// A built-in value, by its path from the global object.
     Builtin(Arc<str>),
     /// An instance of a built-in class that has no model of its own.
@@ -68,12 +73,14 @@ pub enum Slot {
     Value(Name),
     Getter(Name),
     Setter(Name),
+    /// Holds nothing. A class has this key as a static field.
+    Defined(Key),
     /// What is stored under keys that are not known.
     AnyKey,
     Prototype,
     /// An array's elements, a Map's or Set's values, what an iterator yields, or what a promise resolves to.
     Element,
-    /// A Map's keys.
+    /// A Map's keys. For a generator, a boolean if it passes result objects on.
     Keys,
     /// What an array was born with at this index.
     Index(u32),

@@ -10,6 +10,8 @@ mod collections;
 mod guess;
 mod heap;
 mod mislead;
+mod modules;
+mod observed;
 mod paths;
 mod properties;
 mod solver;

@@ -25,6 +25,13 @@ impl Solver<'_> {
     fn names(&self, key: Value, guess: &Guess) -> Option<SmallVec<[Name; 2]>> {
         match self.constant_name(key) {
             Some(name) => Some([name].into_iter().collect()),
+            None if guess.has(kind::STRING) => {
+                let texts = guess.texts().filter(|_| guess.is_mostly(kind::STRING))?;
+                texts
+                    .into_iter()
+                    .map(|text| self.program.is_name(text).then_some(Name::Key(Key::String(text))))
+                    .collect()
+            }
             None => (guess.kinds == 0).then(|| guess.objects.iter().map(|&symbol| Name::Symbol(symbol)).collect()),
         }
     }
@@ -61,6 +68,10 @@ impl Solver<'_> {
                     method_flags::GETTER => Slot::Getter,
                     _ => Slot::Setter,
                 };
+                if let (Call::DefineNamed, Some(Name::Key(key))) = (call, self.constant_name(node.operands[1])) {
+                    let classes = self.objects_in(&operands[0], |object| matches!(object, Object::Closure(..)));
+                    self.define(&classes, Slot::Defined(key), &Guess::default());
+                }
                 match names {
                     Some(names) => names.into_iter().for_each(|name| self.define(&operands[0], slot(name), &value)),
                     None => self.set_any_key(&operands[0], &operands[1], &value),
@@ -216,6 +227,7 @@ impl Solver<'_> {
         for &object in &receiver.objects {
             result.join(&match self.object(object) {
                 Object::Array(..) | Object::Typed(_) => self.element(object, index),
+                Object::Foreign("Buffer") => Guess::element_of(perry_abi::cell::ElementType::Uint8),
                 _ if is_indexing => continue,
                 Object::Builtin(_) | Object::Foreign(_) => Guess::unknown(),
                 _ if key.is_mostly(kind::NUMBER) => self.read(object, Slot::AnyKey).with(kind::UNDEFINED),
@@ -311,7 +323,7 @@ impl Solver<'_> {
         for &object in &receiver.objects {
             match self.found.heap.object(object) {
                 Object::Array(..) => self.store_element(object, value),
-                Object::Typed(_) => {}
+                Object::Typed(_) | Object::Foreign("Buffer") => {}
                 _ if is_indexing => {}
                 _ => self.write(object, Slot::AnyKey, value),
             }

@@ -12,18 +12,18 @@ use std::collections::{BinaryHeap, VecDeque};
 /// How much work the average instruction may cause. The unit is one run, or one visit to a cell or a value.
 const WORK_PER_INSTRUCTION: usize = 40;
 /// An instruction that has caused this much runs only when cheaper ones have settled, and so sees more growth at once.
-const COSTLY: usize = 150;
+const COSTLY: u32 = 150;
 /// One that has caused this much stops following crowds of objects. The bar halves with each step of all work done.
-const EXHAUSTED: usize = 4_096;
+const EXHAUSTED: u32 = 4_096;
 const WORK_STEP: usize = 250_000;
 const CROWD: usize = 4;
 /// Private contexts may hold this many instructions, and a third as many again as the program has.
 const PRIVATE_INSTRUCTIONS: usize = 100_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Account {
     is_queued: bool,
-    work: usize,
+    work: u32,
 }
 
 pub struct Solver<'a> {
@@ -45,8 +45,8 @@ pub struct Solver<'a> {
     waiting: Vec<Site>,
     has_waited: FxHashMap<Site, bool>,
     queue: VecDeque<Site>,
-    costly_queue: BinaryHeap<Reverse<(usize, Site)>>,
-    accounts: FxHashMap<Site, Account>,
+    costly_queue: BinaryHeap<Reverse<(u32, Site)>>,
+    accounts: SecondaryMap<ContextId, SecondaryMap<Value, Account>>,
     is_exhausted: bool,
     work: usize,
     work_limit: usize,
@@ -73,7 +73,7 @@ impl<'a> Solver<'a> {
             has_waited: FxHashMap::default(),
             queue: VecDeque::new(),
             costly_queue: BinaryHeap::new(),
-            accounts: FxHashMap::default(),
+            accounts: SecondaryMap::new(),
             is_exhausted: false,
             work: 0,
             work_limit: (size + PRIVATE_INSTRUCTIONS) * WORK_PER_INSTRUCTION,
@@ -107,7 +107,7 @@ impl<'a> Solver<'a> {
                 continue;
             }
             let Some(site) = self.queue.pop_front().or_else(|| Some(self.costly_queue.pop()?.0.1)) else { return };
-            let (account, before) = (self.accounts.entry(site).or_default(), self.work);
+            let (account, before) = (&mut self.accounts[site.0][site.1], self.work);
             account.is_queued = false;
             (self.site, self.is_exhausted) = (site, account.work >= EXHAUSTED >> (before / WORK_STEP).min(13));
             let block = self.facts.functions[self.function()].block_of[site.1];
@@ -115,7 +115,7 @@ impl<'a> Solver<'a> {
                 let result = self.transfer(site.1);
                 self.grow_value(site, &result);
             }
-            self.accounts.entry(site).or_default().work += self.work - before;
+            self.accounts[site.0][site.1].work += (self.work - before) as u32;
             self.found.unfinished = self.work > self.work_limit;
         }
     }
@@ -184,7 +184,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn enqueue(&mut self, site: Site) {
-        let account = self.accounts.entry(site).or_default();
+        let account = &mut self.accounts[site.0][site.1];
         match std::mem::replace(&mut account.is_queued, true) {
             true => {}
             false if account.work > COSTLY => self.costly_queue.push(Reverse((account.work, site))),
@@ -335,6 +335,15 @@ impl<'a> Solver<'a> {
     }
 
     fn expose(&mut self, object: ObjectId) {
+        match self.object(object) {
+            Object::Require(referrer) => _ = self.lose_require(referrer),
+            Object::Generator(closure) => self.write(closure, Slot::Sent, &Guess::unknown()),
+            Object::AsyncGenerator(closure) => {
+                let generator = self.intern(Object::Generator(closure));
+                self.escape_object(generator);
+            }
+            _ => {}
+        }
         for slot in self.found.heap.traits[object].slots.clone() {
             let contents = self.found.heap.get(object, slot).cloned().unwrap_or_default();
             self.publish(slot, &contents);

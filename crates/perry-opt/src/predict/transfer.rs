@@ -5,7 +5,7 @@ use super::solver::Solver;
 use super::{Guess, Name, Object, Slot, kind};
 use perry_abi::RuntimeCall as Call;
 use perry_abi::calls::coroutine::Suspension;
-use perry_mir::{Body, Constant, Key, Node, Op, Type, Value};
+use perry_mir::{Body, Constant, FileId, Key, Node, Op, Type, Value};
 use smallvec::SmallVec;
 
 impl<'a> Solver<'a> {
@@ -90,6 +90,7 @@ impl<'a> Solver<'a> {
             Suspension::Await => self.write(closure, Slot::Awaited(point), value),
             Suspension::Yield => self.write(generator, Slot::Element, value),
             Suspension::YieldResult => {
+                self.write(generator, Slot::Keys, &Guess::of(kind::BOOLEAN));
                 let yielded = self.get_by_text(value, "value");
                 self.write(generator, Slot::Element, &yielded);
             }
@@ -102,7 +103,9 @@ impl<'a> Solver<'a> {
     }
 
     fn transfer_runtime(&mut self, call: Call, node: &Node, operands: &[Guess]) -> Guess {
-        let constant = |index: usize| node.operands.get(index).and_then(|&operand| self.body().as_constant(operand));
+        let body = self.body();
+        let constant = |index: usize| node.operands.get(index).and_then(|&operand| body.as_constant(operand));
+        let module = || FileId::from_u32(constant(0).and_then(Constant::as_number).unwrap_or(0.0) as u32);
         let one = Guess::int(1);
         match call {
             Call::Divide if self.facts.functions[self.function()].is_exact_division(self.body(), self.site.1) => {
@@ -140,6 +143,19 @@ impl<'a> Solver<'a> {
                 self.set_keyed(node, 0, &global, &operands[0], &operands[1]);
                 Guess::default()
             }
+            Call::NewRequire => Guess::object(self.intern(Object::Require(module()))),
+            Call::ForeignExport => match constant(1) {
+                Some(Constant::String(name)) => self.foreign_export(module(), name),
+                _ => Guess::unknown(),
+            },
+            Call::ModuleNamespace | Call::ModuleObject => {
+                self.lose_module(module());
+                Guess::unknown()
+            }
+            Call::ImportModule => {
+                self.program.modules[module()].imports.iter().for_each(|&module| self.lose_module(module));
+                Guess::unknown()
+            }
             Call::NewRegExp => Guess::object(self.intern(Object::Foreign("RegExp"))),
             Call::NewPrivateName => Guess::object(self.intern(Object::Name(self.function(), self.site.1))),
             Call::CreateThis => self.create_this(&operands[0], &operands[1]),
@@ -166,12 +182,12 @@ impl<'a> Solver<'a> {
         for &closure in &operands[operands.len() - 1].objects {
             let resumption = [Guess::of(kind::INT32), Guess::unknown()];
             self.call_back(&Guess::object(closure), &resumption);
-            let object = if call == Call::StartAsync { Object::Coroutine(closure) } else { Object::Generator(closure) };
+            let object = match call {
+                Call::StartAsync => Object::Coroutine(closure),
+                Call::NewGenerator => Object::Generator(closure),
+                _ => Object::AsyncGenerator(closure),
+            };
             result.join(&Guess::object(self.intern(object)));
-        }
-        if call == Call::NewAsyncGenerator {
-            self.escape(&result);
-            return Guess::unknown();
         }
         result
     }

@@ -17,7 +17,7 @@ impl Specializer<'_> {
         }
     }
 
-    fn is_some_number(&self, value: Value) -> bool {
+    pub(super) fn is_some_number(&self, value: Value) -> bool {
         self.guess(value).is_mostly(kind::NUMBER | kind::VAGUE)
     }
 

@@ -8,7 +8,7 @@ use perry_abi::{Builtin, Fuse, LibraryFunction, RuntimeCall as Call};
 use perry_mir::{Body, Comparison, Constant, FunctionId, Op, StringId, Test, Type, Value};
 
 /// A call with more likely callees than this goes through the closure's record.
-const MAX_CALLEES: usize = 3;
+pub const MAX_CALLEES: usize = 3;
 
 /// A method that a switch on its receiver's shape has found.
 #[derive(Clone)]
@@ -67,6 +67,9 @@ impl Specializer<'_> {
         }
         if let Some(function) = self.known_closure(operands[0]) {
             return self.call_function(function, operands);
+        }
+        if let Some(outcomes) = self.advance_generator(operands) {
+            return outcomes;
         }
         if let Some(dispatch) = self.dispatches.get(&operands[0]).cloned() {
             return self.call_dispatched(dispatch, operands, text);

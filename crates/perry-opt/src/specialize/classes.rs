@@ -5,7 +5,6 @@
 
 use super::{Assumption, Outcomes, Specializer};
 use crate::predict::{Name, Object, ObjectId, Slot};
-use perry_abi::RuntimeCall as Call;
 use perry_abi::program::{AssumptionKind, Subject};
 use perry_mir::{FunctionId, FunctionKind, Key, Op, Test, Type, Value};
 
@@ -46,26 +45,54 @@ impl Specializer<'_> {
             root,
             subject: Subject::Constructor,
             key: Some(key),
-            kind: AssumptionKind::Data,
+            kind: AssumptionKind::Index,
             function: None,
         };
         if let Some(outcomes) = self.member(class, assumption, operands[0], operands[0]) {
             return Some(outcomes);
         }
-        self.world
-            .predictions
-            .heap
-            .get(class, Slot::Value(Name::Key(key)))
-            .filter(|_| matches!(key, Key::String(_)))?;
-        // The runtime gives up on a field that keeps changing, so this one needs a slow path.
-        self.guard_anchor(operands[0], root, Subject::Constructor);
-        let field = self.assumed(assumption);
-        let (value, otherwise) = self.arm(field, Test::Type(Type::ANY), false);
+        let (vector, index) = self.place_of_static(operands[0], class, assumption)?;
+        let value = self.emit_typed(Op::LoadElement, &[vector, index], Type::ANY);
         self.guesses[value] = self.predicted_result();
-        let mut outcomes = self.only(value);
-        self.enter_cold(otherwise?);
-        outcomes.extend(self.leave_generic(Call::GetNamed, operands));
-        Some(outcomes)
+        Some(self.only(value))
+    }
+
+    pub(super) fn set_static(&mut self, operands: &[Value], key: Key) -> Option<Outcomes> {
+        let (class, root) =
+            self.sole_class(operands[0]).filter(|(id, _)| matches!(self.object(*id), Object::Closure(..)))?;
+        let held = self.world.predictions.heap.get(class, Slot::Value(Name::Key(key)))?;
+        if held.is_weak()
+            || held
+                .objects
+                .iter()
+                .any(|&id| matches!(self.object(id), Object::Closure(..) | Object::Bound(_) | Object::Builtin(_)))
+        {
+            return None;
+        }
+        let (subject, kind) = (Subject::Constructor, AssumptionKind::WritableIndex);
+        let (vector, index) = self.place_of_static(
+            operands[0],
+            class,
+            Assumption { root, subject, key: Some(key), kind, function: None },
+        )?;
+        let value = if self.ty(operands[2]).may_be(Type::CALLABLE) {
+            self.guard_type(operands[2], Type::ANY - Type::CALLABLE)
+        } else {
+            operands[2]
+        };
+        self.emit(Op::StoreElement, &[vector, index, value]);
+        let undefined = self.undefined();
+        Some(self.only(undefined))
+    }
+
+    /// The vector and the index at which a class keeps a field that it was born with.
+    fn place_of_static(&mut self, value: Value, class: ObjectId, assumption: Assumption) -> Option<(Value, Value)> {
+        let key = assumption.key?;
+        self.world.predictions.heap.get(class, Slot::Defined(key))?;
+        self.guard_anchor(value, assumption.root, Subject::Constructor);
+        let vector = self.assume(Assumption { kind: AssumptionKind::Vector, ..assumption });
+        let index = self.assume(assumption);
+        Some((vector, self.refine(index, Test::Int32Tag)))
     }
 
     pub(super) fn get_super(&mut self, operands: &[Value]) -> Option<Outcomes> {

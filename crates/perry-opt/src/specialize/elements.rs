@@ -42,6 +42,7 @@ impl Specializer<'_> {
         for &id in &guess.objects {
             let container = match *self.object(id) {
                 Object::Array(..) if !self.world.predictions.heap.traits[id].irregular => Container::Array,
+                Object::Foreign("Buffer") => Container::Typed(ElementType::Uint8),
                 Object::Typed(element) if element <= ElementType::Float64 => Container::Typed(element),
                 _ => return None,
             };
@@ -108,7 +109,9 @@ impl Specializer<'_> {
                 self.guard_fuse(Fuse::ArrayIteration);
                 self.guard(operands[0], PLAIN_ARRAY)
             }
-            Call::IteratorOpen => {
+            Call::IteratorOpen
+                if self.guess(operands[0]).objects.iter().all(|&id| matches!(self.object(id), Object::Typed(_))) =>
+            {
                 let [Container::Typed(element)] = self.containers(operands[0])?[..] else { return None };
                 self.guard_fuse(Fuse::ArrayIteration);
                 self.guard_fuse(Fuse::TypedArrays);
@@ -128,7 +131,7 @@ impl Specializer<'_> {
             && self.body.origin_of(iterator) == self.body.origin_of(iterable)
     }
 
-    fn is_in_library(&self) -> bool {
+    pub(super) fn is_in_library(&self) -> bool {
         self.world.program.is_library(self.frame().function)
     }
 
@@ -371,7 +374,7 @@ impl Specializer<'_> {
         [(self.path, value), (none, undefined)].into()
     }
 
-    pub(super) fn step_iterator(&mut self, operands: &[Value]) -> Option<Outcomes> {
+    pub(super) fn step_array(&mut self, operands: &[Value]) -> Option<Outcomes> {
         let (iterator, empty) = (operands[0], self.constant(Constant::Empty));
         let container = match self.containers(iterator)?[..] {
             [typed @ Container::Typed(_)] => typed,

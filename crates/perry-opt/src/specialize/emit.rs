@@ -5,6 +5,7 @@ use crate::cells::Cell;
 use crate::facts::Usage;
 use crate::predict::{Guess, Object, kind};
 use cranelift_entity::EntityRef;
+use perry_abi::program::AssumptionKind;
 use perry_abi::{Builtin, Effects, Fuse, RuntimeCall};
 use perry_mir::{
     self as mir, Block, Comparison, Constant, Edge, Exit, ExitId, Field, Node, Op, Point, Representation, Source,
@@ -90,8 +91,7 @@ impl Specializer<'_> {
 
     fn append(&mut self, op: Op, operands: &[Value], ty: Type, exit: Option<ExitId>) -> Value {
         let frame = self.frame();
-        let position = frame.inst().map_or(0, |inst| frame.generic.nodes[inst].position);
-        let node = Node { position, origin: frame.origin, exit, ..Node::new(op, operands, ty) };
+        let node = Node { position: frame.position(), origin: frame.origin, exit, ..Node::new(op, operands, ty) };
         self.body.append_node(self.path.block, node)
     }
 
@@ -169,6 +169,14 @@ impl Specializer<'_> {
         self.body.exits.push(Exit { frames, objects: Vec::new() })
     }
 
+    /// An exit to just after the instruction at hand, which has given this result.
+    pub(super) fn exit_after(&mut self, result: Value) -> Option<ExitId> {
+        let (inst, point) = (self.frame().inst()?, self.frame().point);
+        let mut frame = self.describe_frame(Point { index: point.index + 1, in_call: true, ..point });
+        frame.values.push((inst, Source::Value(result)));
+        Some(self.exit_through(frame))
+    }
+
     /// The instruction at hand must not have had a side effect yet.
     pub(super) fn checkpoint(&mut self) -> ExitId {
         self.path.checkpoint.unwrap_or_else(|| {
@@ -231,9 +239,13 @@ impl Specializer<'_> {
     }
 
     /// The assumption's variable, which is `EMPTY` while it is false.
-    pub(super) fn assumed(&mut self, assumption: Assumption) -> Value {
+    fn assumed(&mut self, assumption: Assumption) -> Value {
         let variable = VariableId::new(self.world.program.variables.len() + self.assumptions.insert_full(assumption).0);
-        let ty = if assumption.function.is_some() { Type::CALLABLE } else { Type::ANY };
+        let ty = match assumption.kind {
+            AssumptionKind::Vector => Type::INTERNAL,
+            _ if assumption.function.is_some() => Type::CALLABLE,
+            _ => Type::ANY,
+        };
         self.emit_typed(Op::LoadVariable(variable), &[], ty | Type::EMPTY)
     }
 

@@ -97,7 +97,7 @@ impl Specializer<'_> {
                 Object::Typed(element) => format!("a {element:?}Array"),
                 Object::Map(_) => "a Map".to_owned(),
                 Object::Set(_) => "a Set".to_owned(),
-                Object::Generator(_) | Object::Iterator(_) => "an iterator".to_owned(),
+                Object::Generator(_) | Object::Iterator(..) => "an iterator".to_owned(),
                 Object::Promise(_) | Object::Coroutine(_) => "a promise".to_owned(),
                 Object::Builtin(path) => path.to_string(),
                 Object::Foreign(class) => format!("an instance of {class}"),

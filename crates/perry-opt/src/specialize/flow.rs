@@ -252,8 +252,13 @@ impl Specializer<'_> {
     }
 
     fn bind(&mut self, inst: Value, result: Value) {
-        if self.guesses[result].is_empty() && self.body.as_constant(result).is_none() {
-            self.guesses[result] = self.predicted(inst);
+        let (own, predicted) = (&self.guesses[result], self.predicted(inst));
+        // A profile knows more about the place than the analysis does about the objects that were read from.
+        let is_sharper = self.world.options.profile.is_some()
+            && !predicted.is_empty()
+            && (own.is_weak() || !predicted.is_weak() && predicted.objects.len() < own.objects.len());
+        if (own.is_empty() || is_sharper) && self.body.as_constant(result).is_none() {
+            self.guesses[result] = predicted;
         }
         self.frame_mut().values[inst] = Some(result);
     }
@@ -333,7 +338,10 @@ impl Specializer<'_> {
             _ => true,
         };
         let throws_out = frame.facts.doomed[block] && self.frames.iter().all(rethrows);
-        self.is_speculating() && (throws_out || !frame.contexts.iter().any(|&context| contexts[context].reaches(block)))
+        self.is_speculating()
+            && (throws_out
+                || frame.facts.unexpected[block]
+                || !frame.contexts.iter().any(|&context| contexts[context].reaches(block)))
     }
 
     /// Turns a branch into a guard.

@@ -5,12 +5,12 @@ use super::{Outcomes, Specializer};
 use crate::predict::{Guess, Numeric, Object, kind};
 use perry_abi::cell::shape;
 use perry_abi::{Builtin as B, Fuse, RuntimeCall as Call};
-use perry_mir::{Comparison, Constant, DoubleOp, IntChecks, IntOp, Op, Representation, Test, Type, Value};
+use perry_mir::{Comparison, DoubleOp, IntChecks, IntOp, Op, Representation, Test, Type, Value};
 
 impl Specializer<'_> {
     /// Whether a call gains from knowing that this is its callee.
     pub(super) fn is_intrinsic(builtin: B) -> bool {
-        matches!(builtin.place(), Some((B::Math | B::MapPrototype | B::SetPrototype, _)))
+        matches!(builtin.place(), Some((B::Math | B::MapPrototype | B::SetPrototype | B::ViewPrototype, _)))
             || matches!(
                 builtin,
                 B::FunctionCall | B::FunctionApply | B::ArrayPush | B::ArrayPop | B::ArrayIsArray | B::StringCharCodeAt
@@ -22,6 +22,7 @@ impl Specializer<'_> {
             _ if !self.is_speculating() => None,
             (B::Math, ..) => self.math(builtin, arguments),
             (B::MapPrototype | B::SetPrototype, ..) => self.collection_method(builtin, this, arguments),
+            (B::ViewPrototype, ..) => self.view_method(builtin, this, arguments),
             (B::StringPrototype, ..) if self.guess(this).is_mostly(kind::STRING) => {
                 return self.string_method(builtin, this, arguments);
             }
@@ -44,6 +45,9 @@ impl Specializer<'_> {
             (_, B::StringFromCharCode, &[code]) => {
                 let mask = self.int(0xFFFF);
                 self.bitwise(IntOp::And, code, mask).map(|unit| self.runtime(Call::StringFromCodeUnit, &[unit]))
+            }
+            (_, B::StringFromCodePoint, &[point]) if self.numeric(point) == Some(Numeric::Int) => {
+                return Some(self.string_of_code_point(point));
             }
             (_, B::Number, &[value]) => self.numeric(value).map(|numeric| self.as_number(value, numeric)),
             (_, B::String, &[value]) if self.guess(value).is_only(kind::STRING | kind::NUMBER) => {
@@ -181,84 +185,5 @@ impl Specializer<'_> {
         let collection = self.guard(this, Test::Shape(word, word));
         let result = self.runtime(call, &[&[collection], arguments].concat());
         Some(if matches!(call, Call::MapSet | Call::SetAdd) { collection } else { result })
-    }
-
-    /// The position of a character is a whole number in practice, unless it is surely made as a fraction.
-    fn may_be_position(&self, value: Value) -> bool {
-        let guess = self.guess(value);
-        self.ty(value).may_be(Type::INT) && guess.has(kind::INT | kind::VAGUE | kind::UNKNOWN)
-    }
-
-    fn string_method(&mut self, builtin: B, this: Value, arguments: &[Value]) -> Option<Outcomes> {
-        let is_supported = matches!(
-            (builtin, arguments.len()),
-            (B::StringCharCodeAt | B::StringCharAt, 0 | 1) | (B::StringSlice | B::StringSubstring, 1 | 2)
-        );
-        let is_whole = |&value: &Value| match builtin {
-            B::StringCharCodeAt | B::StringCharAt => self.may_be_position(value),
-            _ => self.numeric(value) == Some(Numeric::Int) && !self.guess(value).has(kind::NULLISH),
-        };
-        if !is_supported || !arguments.iter().all(is_whole) {
-            return None;
-        }
-        let (string, zero) = (self.guard_type(this, Type::STRING), self.int(0));
-        let length = self.emit_folded(Op::StringLength, &[string]);
-        let positions: Vec<_> = arguments.iter().map(|&value| self.as_int(value)).collect();
-        let first = positions.first().copied().unwrap_or(zero);
-        if let B::StringSlice | B::StringSubstring = builtin {
-            let part = self.substring(
-                builtin == B::StringSlice,
-                string,
-                length,
-                [first, positions.get(1).copied().unwrap_or(length)],
-            );
-            return Some(self.only(part));
-        }
-        // Scanners read one past the end, and compare what they get.
-        let (index, outside) = match builtin == B::StringCharCodeAt && self.usage().expects_a_value() {
-            true => (self.emit_exiting(Op::GuardBounds, &[first, length], Type::INT), None),
-            false => {
-                let (index, outside) = self.fork_on_bounds(first, length);
-                (index, Some(outside))
-            }
-        };
-        let unit = self.emit(Op::CodeUnit, &[string, index]);
-        let found = if builtin == B::StringCharAt { self.runtime(Call::StringFromCodeUnit, &[unit]) } else { unit };
-        let mut outcomes = self.only(found);
-        if let Some(outside) = outside {
-            self.enter_cold(outside);
-            let missing = match builtin {
-                B::StringCharAt => self.runtime(Call::Substring, &[string, zero, zero]),
-                _ => {
-                    // Boxed, so that the usual result is not made a double by merging with it.
-                    let nan = self.constant(Constant::number(f64::NAN));
-                    self.emit_typed(Op::Refine(Test::Type(Type::NUMBER)), &[nan], Type::NUMBER | Type::BOXED)
-                }
-            };
-            self.guesses[missing] = Guess::unknown();
-            outcomes.push((self.path, missing));
-        }
-        Some(outcomes)
-    }
-
-    /// A negative position counts back from the end.
-    fn counted_from_either_end(&mut self, position: Value, length: Value) -> Value {
-        let zero = self.int(0);
-        let is_negative = self.emit_folded(Op::Compare(Comparison::Less), &[position, zero]);
-        let counted_back = self.emit(Op::Int(IntOp::Add, IntChecks::default()), &[position, length]);
-        self.emit_typed(Op::Select, &[is_negative, counted_back, position], Type::INT)
-    }
-
-    fn substring(&mut self, from_end: bool, string: Value, length: Value, bounds: [Value; 2]) -> Value {
-        let zero = self.int(0);
-        let op = |op| Op::Int(op, IntChecks::default());
-        let [start, end] = bounds.map(|bound| {
-            let bound = if from_end { self.counted_from_either_end(bound, length) } else { bound };
-            let bound = self.emit(op(IntOp::Max), &[bound, zero]);
-            self.emit(op(IntOp::Min), &[bound, length])
-        });
-        let first = if from_end { start } else { self.emit(op(IntOp::Min), &[start, end]) };
-        let last = self.emit(op(IntOp::Max), &[start, end]);
-        self.runtime(Call::Substring, &[string, first, last])
     }
 }

@@ -13,9 +13,15 @@ mod explain;
 mod flow;
 mod inlining;
 mod intrinsics;
+mod iteration;
+mod keys;
 mod objects;
 mod operations;
 mod properties;
+mod strings;
+mod views;
+
+pub use calls::MAX_CALLEES;
 
 use crate::World;
 use crate::facts::FunctionFacts;
@@ -91,6 +97,8 @@ struct Frame<'a> {
     facts: &'a FunctionFacts,
     contexts: Vec<ContextId>,
     origin: Option<InlinedId>,
+    /// For a helper, which stack traces leave out: the position of the instruction that it stands for.
+    disguise: Option<u32>,
     /// How an exit resumes the frames outside this one.
     callers: Vec<mir::Frame>,
     /// How many loops of those frames are around it, counting one if the outermost may itself be called often.
@@ -117,6 +125,7 @@ impl<'a> Frame<'a> {
             facts: &world.facts.functions[function],
             contexts,
             origin: None,
+            disguise: None,
             callers: Vec::new(),
             outer_loops: u32::from(!world.heat.runs_once(function)),
             values: SecondaryMap::new(),
@@ -127,6 +136,10 @@ impl<'a> Frame<'a> {
             landing: None,
             forked: false,
         }
+    }
+
+    fn position(&self) -> u32 {
+        self.disguise.unwrap_or_else(|| self.inst().map_or(0, |inst| self.generic.nodes[inst].position))
     }
 
     fn inst(&self) -> Option<Value> {
@@ -150,7 +163,10 @@ pub fn has_direct_entry(world: &World, function: FunctionId) -> bool {
     let predictions = &world.predictions;
     world.is_specializable(function)
         && !world.heat.runs_once(function)
-        && predictions.contexts_of[function].iter().any(|&context| !predictions.contexts[context].called_indirectly)
+        && (world.options.profile.is_some()
+            || predictions.contexts_of[function]
+                .iter()
+                .any(|&context| !predictions.contexts[context].called_indirectly))
 }
 
 pub fn specialize(world: &World, function: FunctionId, entry: Entry) -> Specialized {

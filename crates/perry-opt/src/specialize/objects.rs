@@ -49,11 +49,12 @@ impl Specializer<'_> {
 
     /// The one function that a value is, or is predicted to be.
     fn sole_function(&self, value: Value) -> Option<FunctionId> {
-        self.known_closure(value).or_else(|| {
-            let guess = self.guess(value);
-            let mut functions = guess.objects.iter().map(|&object| self.world.predictions.heap.function_of(object));
-            functions.next()?.filter(|&first| !guess.is_weak() && functions.all(|other| other == Some(first)))
-        })
+        self.known_closure(value).or_else(|| self.sole_function_in(&self.guess(value)))
+    }
+
+    pub(super) fn sole_function_in(&self, guess: &Guess) -> Option<FunctionId> {
+        let mut functions = guess.objects.iter().map(|&object| self.world.predictions.heap.function_of(object));
+        functions.next()?.filter(|&first| !guess.is_weak() && functions.all(|other| other == Some(first)))
     }
 
     fn create_this(&mut self, callee: Value, new_target: Value) -> Option<Value> {

@@ -1,6 +1,7 @@
 //! Chooses how to specialise each generic instruction, and handles bindings and tests.
 
 use super::{Outcomes, Specializer};
+use crate::cells::COROUTINE_POINT;
 use crate::facts::Known;
 use crate::generic;
 use crate::passes::fold;
@@ -16,6 +17,12 @@ impl Specializer<'_> {
             Op::Call { text } => return self.call(&operands, text),
             Op::Runtime(call) => return self.specialize_runtime(call, &operands),
             Op::NewObject(ref keys) if self.is_speculating() => self.new_object(keys, &operands),
+            Op::LoadSlot(scope, 0) if self.world.facts.frames.contains(&scope) => {
+                self.load(operands[0], COROUTINE_POINT)
+            }
+            Op::StoreSlot(scope, 0) if self.world.facts.frames.contains(&scope) => {
+                self.emit(Op::Store(COROUTINE_POINT), &operands)
+            }
             Op::LoadVariable(_) | Op::LoadSlot(..) => self.load_binding(inst, &operands),
             Op::CheckInitialized(name) => self.check_initialized(node, operands[0], name),
             Op::ClosureEnvironment => self.environment_of(operands[0]),
@@ -68,9 +75,15 @@ impl Specializer<'_> {
                 self.set_named(call, operands)
             }
             Call::NewArguments => self.forward_arguments(operands[0]),
-            Call::GetKeyed | Call::GetArgument => self.get_keyed(operands),
-            Call::SetKeyed | Call::SetKeyedSloppy | Call::DefineKeyed => self.set_keyed(call, operands),
-            Call::IteratorStep => self.step_iterator(operands),
+            Call::GetArgument => self.get_keyed(operands),
+            Call::GetKeyed => self.get_keyed(operands).or_else(|| self.access_by_name(call, operands)),
+            Call::HasKeyed if !self.is_in_library() => self.access_by_name(call, operands),
+            Call::SetKeyed | Call::SetKeyedSloppy | Call::DefineKeyed => {
+                self.set_keyed(call, operands).or_else(|| self.access_by_name(call, operands))
+            }
+            Call::IteratorStep => self.step(operands),
+            Call::EnterGenerator => Some(self.enter_generator(operands[0])),
+            Call::Yielded => Some(self.yielded(operands[0], operands[1])),
             Call::GetSuper => self.get_super(operands),
             Call::CloneObject => self.clone_object(operands[0]),
             Call::AppendSpread => self.spread_in_place(operands),
@@ -157,7 +170,7 @@ impl Specializer<'_> {
         checked
     }
 
-    fn environment_of(&mut self, closure: Value) -> Value {
+    pub(super) fn environment_of(&mut self, closure: Value) -> Value {
         let origin = self.body.origin_of(closure);
         match crate::cells::allocated_function(&self.body, origin) {
             Some(_) => self.body.nodes[origin].operands[2],

@@ -2,7 +2,7 @@
 //!
 //! Where those cover all that is expected, the last arm is a guard. Otherwise an inline cache takes the rest.
 
-use super::{Assumption, Outcomes, Specializer};
+use super::{Assumption, Outcomes, Path, Specializer};
 use crate::cells;
 use crate::generic::type_for;
 use crate::layouts::Plan;
@@ -93,8 +93,12 @@ impl<'a> Specializer<'a> {
             Slot::Value(Name::Key(key)) => plan.keys.contains(key),
             other => *other == Slot::Prototype,
         };
-        let is_bound = !matches!(*self.object(id), Object::Instance(class) if !self.world.heat.is_made_once(class));
-        is_bound && self.world.predictions.heap.traits[id].slots.iter().all(is_planned)
+        self.is_bound(id) && self.world.predictions.heap.traits[id].slots.iter().all(is_planned)
+    }
+
+    /// Whether an object is expected to start with a constant shape.
+    fn is_bound(&self, id: ObjectId) -> bool {
+        !matches!(*self.object(id), Object::Instance(class) if !self.world.heat.is_made_once(class))
     }
 
     /// Whether a built-in object is expected to have no properties of its own.
@@ -170,7 +174,7 @@ impl<'a> Specializer<'a> {
                     Slot::Setter(_) => AssumptionKind::Setter,
                     _ => AssumptionKind::Method,
                 };
-                Resolution::Arm(plan.shape_test(), assumption(kind, Some(function)))
+                Resolution::Arm(plan.inheritance_test(), assumption(kind, Some(function)))
             }
             Ok(None) => {
                 let is_provable = matches!((self.object(id), key), (Object::Literal(..), Key::String(_))) && !is_store;
@@ -210,6 +214,7 @@ impl<'a> Specializer<'a> {
             Object::Array(..) => method(shape::ARRAY, Builtin::ArrayPrototype),
             Object::Map(_) => method(shape::MAP, Builtin::MapPrototype),
             Object::Set(_) => method(shape::SET, Builtin::SetPrototype),
+            Object::Foreign("DataView") => method(shape::DATA_VIEW, Builtin::ViewPrototype),
             Object::Closure(function, _)
                 if self.world.predictions.heap.find(&Object::Prototype(function)).is_none() =>
             {
@@ -245,7 +250,8 @@ impl<'a> Specializer<'a> {
                 Resolution::Arm(test, access) => {
                     let by_shape = matches!(access, Access::Inherited(_));
                     if by_shape && !plan.is_some_and(|plan| self.keeps_shape(id, plan)) {
-                        (switch.needs_fallback, switch.expects_fallback) = (true, true);
+                        switch.needs_fallback = true;
+                        switch.expects_fallback |= !self.is_bound(id);
                     }
                     switch.add(test, access, Guess::object(id));
                 }
@@ -322,11 +328,36 @@ impl<'a> Specializer<'a> {
             _ => None,
         };
         let methods: Option<Vec<_>> = switch.arms.iter().map(method).collect();
-        let outcomes =
+        let (sole, arms) = (self.sole_function_in(&self.predicted_result()), switch.arms.len());
+        let mut outcomes =
             self.emit_switch(switch, (Call::GetNamed, operands), |this, arm, receiver| this.read(arm, key, receiver));
+        // Where the cache is sure to find the same method, the call need not be compiled twice.
+        if let Some(function) = sole.filter(|_| methods.is_some() && outcomes.len() > arms)
+            && let Some(exit) = self.exit_after(outcomes[arms].1)
+        {
+            self.path = Path { checkpoint: Some(exit), ..outcomes[arms].0 };
+            outcomes[arms].1 = self.guard(outcomes[arms].1, Test::Closure(function));
+            outcomes[arms].0 = Path { checkpoint: None, ..self.path };
+            return Some(outcomes);
+        }
         Some(match methods.filter(|_| outcomes.len() > 1) {
             Some(methods) => self.remember_dispatch(outcomes, methods),
             None => outcomes,
+        })
+    }
+
+    /// `key in object`.
+    pub(super) fn has_named(&mut self, operands: &[Value]) -> Option<Outcomes> {
+        let key = self.body.as_constant(operands[1])?.as_key()?;
+        let switch = self.plan_switch(operands[0], key, false).if_worthwhile()?;
+        switch.arms.iter().all(|arm| matches!(arm.access, Access::Field(_) | Access::Absent)).then(|| {
+            self.emit_switch(switch, (Call::HasKeyed, operands), |this, arm, _| {
+                if arm.access == Access::Absent {
+                    this.guard_fuse(Fuse::ObjectPrototype);
+                }
+                let answer = this.boolean(arm.access != Access::Absent);
+                this.only(answer)
+            })
         })
     }
 
@@ -450,6 +481,9 @@ impl<'a> Specializer<'a> {
     pub(super) fn set_named(&mut self, call: Call, operands: &[Value]) -> Option<Outcomes> {
         let key = self.body.as_constant(operands[1])?.as_key()?;
         let is_definition = matches!(call, Call::DefineNamed | Call::ReserveNamed);
+        if !is_definition && let Some(outcomes) = self.set_static(operands, key) {
+            return Some(outcomes);
+        }
         let switch = self.plan_additions(operands[0], key, is_definition).unwrap_or_else(|| match is_definition {
             true => self.plan_redefinition(operands[0], key),
             false => self.plan_switch(operands[0], key, true),
