@@ -12,16 +12,22 @@ const DAYS_BEFORE_1970: i64 = 719_468;
 /// The year, the month from 0, the day from 1, hours, minutes, seconds and milliseconds.
 pub type Fields<T> = [T; 7];
 
-#[inline]
+/// `time` must be within a few days of a valid time.
+#[inline(always)]
 pub fn fields(time: i64) -> Fields<i64> {
-    let (days, clock) = (time.div_euclid(MILLISECONDS_PER_DAY), time.rem_euclid(MILLISECONDS_PER_DAY));
-    let quarter_days = 4 * (days + DAYS_BEFORE_1970) + 3;
+    /// Whole cycles of 400 years, which make every time positive, since unsigned division is quicker.
+    const CYCLES: i64 = 700;
+    let time = (time + (DAYS_BEFORE_1970 + CYCLES * DAYS_PER_400_YEARS) * MILLISECONDS_PER_DAY) as u64;
+    let (days, clock) = ((time / MILLISECONDS_PER_DAY as u64) as u32, (time % MILLISECONDS_PER_DAY as u64) as u32);
+    let quarter_days = 4 * days + 3;
     let (century, in_century) =
-        (quarter_days.div_euclid(DAYS_PER_400_YEARS), quarter_days.rem_euclid(DAYS_PER_400_YEARS) | 3);
+        (quarter_days / DAYS_PER_400_YEARS as u32, (quarter_days % DAYS_PER_400_YEARS as u32) | 3);
     let (year, in_year) = (century * 100 + in_century / 1461, in_century % 1461 / 4);
     let month = (5 * in_year + 2) / 153;
     let day = in_year - (153 * month + 2) / 5 + 1;
-    [year + month / 10, (month + 2) % 12, day, clock / 3_600_000, clock / 60_000 % 60, clock / 1000 % 60, clock % 1000]
+    let (year, month, clock) =
+        (i64::from(year + month / 10) - CYCLES * 400, i64::from((month + 2) % 12), i64::from(clock));
+    [year, month, day.into(), clock / 3_600_000, clock / 60_000 % 60, clock / 1000 % 60, clock % 1000]
 }
 
 /// From 0, for Sunday.

@@ -85,9 +85,20 @@ pub fn multiply(product: &mut [u64], left: &[u64], right: &[u64]) {
     if short.len() >= LARGE_FACTOR {
         return multiply_large(product, long, short);
     }
+    // Short factors get copies of the loop with their digits in registers.
+    match *long {
+        [a, b] => multiply_rows(product, &[a, b], short),
+        [a, b, c] => multiply_rows(product, &[a, b, c], short),
+        [a, b, c, d] => multiply_rows(product, &[a, b, c, d], short),
+        _ => multiply_rows(product, long, short),
+    }
+}
+
+#[inline(always)]
+fn multiply_rows(product: &mut [u64], long: &[u64], short: &[u64]) {
     for (row, &factor) in short.iter().enumerate() {
         let mut carry = 0;
-        for (digit, &other) in product[row..].iter_mut().zip(long) {
+        for (digit, &other) in product[row..][..long.len()].iter_mut().zip(long) {
             (*digit, carry) = other.carrying_mul_add(factor, *digit, carry);
         }
         product[row + long.len()] = carry;
@@ -135,6 +146,11 @@ pub fn remainder_by_digit(digits: &[u64], divisor: u64) -> u64 {
     digits.iter().rev().fold(0, |remainder, &digit| divide_wide(remainder, digit, divisor).1)
 }
 
+#[inline(always)]
+pub fn remainder_of_pair(high: u64, low: u64, divisor: u64) -> u64 {
+    divide_wide(if high < divisor { high } else { high % divisor }, low, divisor).1
+}
+
 /// Knuth's algorithm D. `out` has one more digit than the dividend, which has no fewer than the divisor, which has at
 /// least two. It gets the remainder in as many digits as the divisor has, and then the quotient.
 pub fn divide(out: &mut [u64], dividend: &[u64], divisor: &[u64]) {
@@ -166,7 +182,7 @@ fn divide_by(out: &mut [u64], dividend: &[u64], divisor: &[u64]) {
     let (first, second) = (shifted(divisor, length - 1), shifted(divisor, length - 2));
     for place in (0..=dividend.len() - length).rev() {
         let window = &mut out[place..=place + length];
-        let [top, next, third] = [length, length - 1, length - 2].map(|index| shifted(window, index));
+        let (top, next, third) = (shifted(window, length), shifted(window, length - 1), shifted(window, length - 2));
         if top == 0 && next < first {
             continue;
         }

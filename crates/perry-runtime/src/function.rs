@@ -8,7 +8,7 @@ use crate::prelude::*;
 use crate::shape::{self, Prototype, flags};
 use perry_abi::LibraryFunction;
 use perry_abi::cell::{Header, function as abi, layout, shape as shape_abi};
-use perry_abi::program::{FunctionRecord, Table, function_flags};
+use perry_abi::program::{Entry, FunctionRecord, Table, function_flags};
 use perry_abi::value::EXCEPTION;
 use std::ffi::c_void;
 
@@ -31,36 +31,30 @@ static ASYNC_GENERATOR: Class =
     function_class(shape_abi::ASYNC_GENERATOR_FUNCTION, &generator::ASYNC_GENERATOR_FUNCTION_PROTOTYPE);
 pub(crate) static CLASSES: [&Class; 6] = [&FUNCTION, &CONSTRUCTOR, &CLASS, &ASYNC, &GENERATOR, &ASYNC_GENERATOR];
 
-/// A built-in function: `(cx, this, args)`.
-pub type NativeFn = for<'s> fn(&mut Scope<'s>, Handle<'s>, Args<'s>) -> JsResult<Handle<'s>>;
+/// A built-in function: `(cx, this, args)`. It is an item, or a closure that captures nothing, and not a pointer, so
+/// that it can be inlined into its entry.
+pub trait NativeFn: Copy + for<'s> Fn(&mut Scope<'s>, Handle<'s>, Args<'s>) -> JsResult<Handle<'s>> {}
+impl<F: Copy + for<'s> Fn(&mut Scope<'s>, Handle<'s>, Args<'s>) -> JsResult<Handle<'s>>> NativeFn for F {}
 
 /// The record of a native function.
 #[repr(C)]
 pub struct Native {
     record: FunctionRecord,
-    function: NativeFn,
 }
 
 impl Native {
-    pub const fn new(name: &'static str, length: u16, function: NativeFn) -> Self {
+    pub const fn new(name: &'static str, length: u16, function: impl NativeFn) -> Self {
+        Self::with_entry(name, length, entry_of(name, function))
+    }
+
+    pub(crate) const fn with_entry(name: &'static str, length: u16, entry: Entry) -> Self {
         let (name, source) = (Table::new(name.as_bytes()), Table::EMPTY);
         let flags = function_flags::STRICT;
-        Self {
-            record: FunctionRecord {
-                entry: native_entry,
-                name,
-                source,
-                length,
-                flags,
-                instance_capacity: 0,
-                instance_shape: 0,
-            },
-            function,
-        }
+        Self { record: FunctionRecord { entry, name, source, length, flags, instance_capacity: 0, instance_shape: 0 } }
     }
 
     /// It gets `undefined` for `this` when [`Args::new_target`] is set, and must then return an object.
-    pub const fn constructor(name: &'static str, length: u16, function: NativeFn) -> Self {
+    pub const fn constructor(name: &'static str, length: u16, function: impl NativeFn) -> Self {
         let mut native = Self::new(name, length, function);
         native.record.flags |= function_flags::CONSTRUCTOR | function_flags::MAKES_THIS;
         native
@@ -82,15 +76,46 @@ impl Native {
     }
 }
 
-unsafe extern "C" fn native_entry(isolate: *mut c_void, frame: *mut u64, count: u64, new_target: u64) -> u64 {
+type NativePointer = for<'s> fn(&mut Scope<'s>, Handle<'s>, Args<'s>) -> JsResult<Handle<'s>>;
+
+/// A function gets a whole entry of its own only if it is short and called often, since that takes room.
+pub(crate) const fn entry_of<F: NativeFn>(name: &str, _: F) -> Entry {
+    const { assert!(size_of::<F>() == 0, "a native function is not a pointer") };
+    match name.as_bytes() {
+        b"at" | b"charAt" | b"charCodeAt" | b"codePointAt" | b"fromCharCode" | b"slice" | b"substring" | b"substr"
+        | b"indexOf" | b"includes" | b"startsWith" | b"endsWith" | b"trim" | b"toLowerCase" | b"toUpperCase"
+        | b"test" | b"exec" | b"push" | b"pop" | b"shift" | b"isArray" | b"get" | b"set" | b"has" | b"add"
+        | b"delete" | b"size" | b"length" | b"next" | b"then" | b"keys" | b"hasOwn" | b"hasOwnProperty" | b"call"
+        | b"apply" | b"min" | b"max" | b"floor" | b"abs" => own_entry::<F>,
+        _ => small_entry::<F>,
+    }
+}
+
+unsafe extern "C" fn own_entry<F: NativeFn>(isolate: *mut c_void, frame: *mut u64, count: u64, new_target: u64) -> u64 {
+    // SAFETY: this is called as an entry; and `entry_of` was given an `F`, which has no bytes and can be copied.
+    unsafe { enter(isolate, frame, count, new_target, std::mem::zeroed::<F>()) }
+}
+
+unsafe extern "C" fn small_entry<F: NativeFn>(isolate: *mut c_void, frame: *mut u64, count: u64, target: u64) -> u64 {
+    // SAFETY: as for `own_entry`.
+    unsafe { shared_entry(isolate, frame, count, target, |cx, this, args| std::mem::zeroed::<F>()(cx, this, args)) }
+}
+
+#[inline(never)]
+unsafe fn shared_entry(isolate: *mut c_void, frame: *mut u64, count: u64, target: u64, function: NativePointer) -> u64 {
+    // SAFETY: the caller passes on the arguments of an entry.
+    unsafe { enter(isolate, frame, count, target, function) }
+}
+
+#[inline(always)]
+unsafe fn enter(isolate: *mut c_void, frame: *mut u64, count: u64, new_target: u64, function: impl NativeFn) -> u64 {
     // SAFETY: the calling convention gives the isolate, and a frame of `[callee, this, arguments...]` with everything
-    // above it free; and only a `Native` has this entry in its record.
+    // above it free.
     unsafe {
         let mut cx = Scope::enter(&*isolate.cast::<Isolate>(), frame.add(2 + count as usize));
         cx.root(Value::from_bits(new_target));
-        let native = &*(Handle::from_slot(frame).word(RECORD) as *const Native);
         let (this, args) = (Handle::from_slot(frame.add(1)), Args::from_slots(frame.add(2), count as usize));
-        (native.function)(&mut cx, this, args).map_or(EXCEPTION, Peek::bits)
+        function(&mut cx, this, args).map_or(EXCEPTION, Peek::bits)
     }
 }
 
@@ -258,6 +283,10 @@ pub(crate) fn create_this<'s>(cx: &mut Scope<'s>, new_target: Handle) -> JsResul
     }
     let prototype = get(cx, new_target, name!(cx, "prototype"))?;
     if !prototype.is_object() {
+        // Looking for the realm of the new target fails at a revoked proxy, as this test does.
+        if new_target.has_tag(Tag::CallableProxy) {
+            crate::builtins::proxy::is_array(cx, new_target)?;
+        }
         return Ok(object::new(cx));
     }
     watch::as_prototype(cx, prototype);

@@ -2,11 +2,12 @@
 
 use crate::builtins::function::FUNCTION_PROTOTYPE;
 use crate::builtins::object::OBJECT_PROTOTYPE;
-use crate::function::{Native, NativeFn};
+use crate::function::{Native, NativeFn, entry_of};
 use crate::object::storage::{self, Place};
 use crate::prelude::*;
 use crate::shape::{self, Prototype, flags};
 use perry_abi::cell::{Header, layout};
+use perry_abi::program::Entry;
 use perry_abi::{Builtin, LibraryFunction};
 
 /// Told of each change that a program makes to an intrinsic: the key, or `None` for its prototype.
@@ -109,6 +110,11 @@ impl Intrinsic {
         value.is_object() && shape::of(cx, value).intrinsic.get().is_some_and(|intrinsic| std::ptr::eq(intrinsic, self))
     }
 
+    /// Whether an object is some intrinsic.
+    pub fn is_any(cx: &Scope, object: impl Peek) -> bool {
+        shape::of(cx, object).intrinsic.get().is_some()
+    }
+
     /// Whether no program has changed its properties or its prototype.
     pub fn is_pristine(&'static self, cx: &Scope) -> bool {
         instance(cx, self.address()).is_none_or(|object| !shape::of(cx, object).has(flags::CHANGED))
@@ -206,9 +212,9 @@ pub(crate) fn keep_instance<'s>(cx: &Scope, description: usize, value: Handle) -
 
 #[derive(Clone, Copy)]
 enum Source {
-    Method(NativeFn, u16, Option<&'static Class>),
+    Method(Entry, u16, Option<&'static Class>),
     Native(&'static Native),
-    Accessor(Option<NativeFn>, Option<NativeFn>),
+    Accessor(Option<Entry>, Option<Entry>),
     Intrinsic(&'static Intrinsic),
     Library(LibraryFunction),
     Number(f64),
@@ -237,8 +243,8 @@ impl Member {
         Self { name, source, attributes }
     }
 
-    pub const fn method(name: &'static str, length: u16, function: NativeFn) -> Self {
-        Self::new(name, Source::Method(function, length, None), Attributes::HIDDEN)
+    pub const fn method(name: &'static str, length: u16, function: impl NativeFn) -> Self {
+        Self::new(name, Source::Method(entry_of(name, function), length, None), Attributes::HIDDEN)
     }
 
     /// A method that the runtime recognises with [`Native::is`].
@@ -252,16 +258,23 @@ impl Member {
     }
 
     /// A `next` of its own making, which without arguments does just what the class's stepper does.
-    pub const fn stepping(class: &'static Class, length: u16, next: NativeFn) -> Self {
-        Self::new("next", Source::Method(next, length, Some(class)), Attributes::HIDDEN)
+    pub const fn stepping(class: &'static Class, length: u16, next: impl NativeFn) -> Self {
+        Self::new("next", Source::Method(entry_of("next", next), length, Some(class)), Attributes::HIDDEN)
     }
 
-    pub const fn getter(name: &'static str, getter: NativeFn) -> Self {
-        Self::new(name, Source::Accessor(Some(getter), None), Attributes::CONFIGURABLE.with(Attributes::ACCESSOR))
+    pub const fn getter(name: &'static str, getter: impl NativeFn) -> Self {
+        Self::new(
+            name,
+            Source::Accessor(Some(entry_of(name, getter)), None),
+            Attributes::CONFIGURABLE.with(Attributes::ACCESSOR),
+        )
     }
 
-    pub const fn accessor(name: &'static str, getter: NativeFn, setter: NativeFn) -> Self {
-        Self { source: Source::Accessor(Some(getter), Some(setter)), ..Self::getter(name, getter) }
+    pub const fn accessor(name: &'static str, getter: impl NativeFn, setter: impl NativeFn) -> Self {
+        Self {
+            source: Source::Accessor(Some(entry_of(name, getter)), Some(entry_of(name, setter))),
+            ..Self::getter(name, getter)
+        }
     }
 
     /// An accessor whose getter and setter are one function.
@@ -327,13 +340,13 @@ impl Member {
         }
     }
 
-    fn function<'s>(&self, cx: &mut Scope<'s>, prefix: &str, length: u16, function: NativeFn) -> Handle<'s> {
+    fn function<'s>(&self, cx: &mut Scope<'s>, prefix: &str, length: u16, entry: Entry) -> Handle<'s> {
         let name = match self.name.strip_prefix("@@") {
             None if prefix.is_empty() => self.name,
             None => [prefix, self.name].concat().leak(),
             Some(symbol) => [prefix, "[Symbol.", symbol, "]"].concat().leak(),
         };
-        function::new_native(cx, Box::leak(Box::new(Native::new(name, length, function))), &[])
+        function::new_native(cx, Box::leak(Box::new(Native::with_entry(name, length, entry))), &[])
     }
 
     pub(crate) fn make<'s>(&self, cx: &mut Scope<'s>, owner: &Intrinsic) -> Handle<'s> {

@@ -32,6 +32,8 @@ pub struct Host {
     pub globals: &'static [Member],
     /// Makes the exports of a built-in module, given its name without `node:`, if there is one.
     pub builtin_module: for<'s> fn(&mut Scope<'s>, &str) -> JsResult<Option<Handle<'s>>>,
+    /// Calls a function after so many milliseconds, unless the program has ended by then.
+    pub call_later: fn(&mut Scope, Handle, f64) -> JsResult<()>,
     /// Flushes output, because the collector is about to end the process. It must not use the heap.
     pub before_abort: fn(&Isolate),
 }
@@ -45,6 +47,8 @@ pub struct Isolate {
     pub(crate) caches: Caches,
     /// The shape of a fresh result of `exec`, which iterates as a plain array does. Zero until there has been one.
     pub(crate) match_shape: Cell<u32>,
+    /// The header of an iterator's result, whose template keeps the shape alive.
+    pub(crate) result_header: Cell<Option<perry_abi::cell::Header>>,
     pub(crate) jobs: Jobs,
     pub(crate) next_identity: Cell<u32>,
     pub(crate) random: Cell<[u64; 2]>,
@@ -90,6 +94,7 @@ impl Isolate {
                 shapes: Shapes::new(program),
                 caches: Caches::new(),
                 match_shape: Cell::new(0),
+                result_header: Cell::new(None),
                 jobs: Jobs::default(),
                 next_identity: Cell::new(0),
                 random: Cell::new([0; 2]),

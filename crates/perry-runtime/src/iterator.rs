@@ -2,14 +2,16 @@
 
 use crate::builtins::array_iterator;
 use crate::builtins::binary::typed_array;
+use crate::builtins::collection;
 use crate::object::Template;
 use crate::prelude::*;
 use perry_abi::Fuse;
+use perry_abi::calls::stepper;
 use perry_abi::cell::{ElementType, shape};
 use std::cell::Cell;
 
 /// An iterator with its `next`, in the form that generated code has too: `next` is `EMPTY` for an array that is stepped
-/// by index, and `true` for a built-in iterator that is stepped without result objects.
+/// by index, and a [`stepper`] for a built-in iterator that is stepped without result objects.
 pub struct IteratorRecord<'s> {
     pub iterator: Handle<'s>,
     pub next: Handle<'s>,
@@ -18,9 +20,19 @@ pub struct IteratorRecord<'s> {
 }
 
 /// <https://tc39.es/ecma262/#sec-createiterresultobject>
+#[inline]
 pub fn new_result<'s>(cx: &mut Scope<'s>, value: Handle, done: bool) -> Handle<'s> {
     static RESULT: Template<2> = Template(["value", "done"]);
-    RESULT.create(cx, [value, Handle::boolean(done)])
+    let known = &cx.isolate().result_header;
+    let Some(header) = known.get() else {
+        let first = RESULT.create(cx, [value, Handle::boolean(done)]);
+        known.set(Some(perry_abi::cell::Header { gc: 0, ..first.header() }));
+        return first;
+    };
+    let result = cx.allocate(header, shape::words(header.shape) as usize);
+    result.set_field(cx, FIRST_FIELD, value);
+    result.set_word(FIRST_FIELD + 1, Value::boolean(done).bits());
+    result
 }
 
 /// The `next` of every class with a stepper. The function's environment is the class.
@@ -95,8 +107,13 @@ pub(crate) fn method<'s>(cx: &mut Scope<'s>, iterable: Handle, iterator: Handle)
 fn next_of<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Handle<'s>> {
     let next = get(cx, iterator, name!(cx, "next"))?;
     Ok(if steps(cx, next, iterator) {
-        Handle::TRUE
-    } else if next.is(Handle::TRUE) {
+        cx.int(match iterator.header().tag {
+            Tag::Generator => stepper::GENERATOR,
+            Tag::MapIterator | Tag::SetIterator => collection::stepper_of(iterator),
+            Tag::StringIterator => stepper::STRING,
+            _ => stepper::OTHER,
+        })
+    } else if next.is_number() {
         // Neither can be called.
         Handle::FALSE
     } else {
@@ -132,13 +149,18 @@ impl<'s> IteratorRecord<'s> {
     pub fn step<'t>(&self, cx: &mut Scope<'t>) -> JsResult<Option<Handle<'t>>> {
         if self.next.is_empty() {
             let index = self.index.replace(self.index.get() + 1);
+            if array::is_dense(self.iterator)
+                && let Some(element) = array::element(self.iterator.get(cx), index as usize)
+            {
+                return Ok(Some(cx.root(element)));
+            }
             let length = match self.iterator.header().tag {
                 Tag::Array => array::length(self.iterator),
                 _ => typed_array::validate(cx, self.iterator, "Array Iterator.prototype.next")? as u64,
             };
             return if index < length { get_index(cx, self.iterator, index).map(Some) } else { Ok(None) };
         }
-        if self.next.is(Handle::TRUE) {
+        if self.next.is_number() {
             return step_builtin(cx, self.iterator);
         }
         self.next_result(cx)?.map(|result| get(cx, result, name!(cx, "value"))).transpose()
@@ -146,7 +168,7 @@ impl<'s> IteratorRecord<'s> {
 
     /// IteratorStep, which does not read the value. Says whether there was one.
     pub fn skip(&self, cx: &mut Scope) -> JsResult<bool> {
-        if self.next.is_empty() || self.next.is(Handle::TRUE) { self.step(cx) } else { self.next_result(cx) }
+        if self.next.is_empty() || self.next.is_number() { self.step(cx) } else { self.next_result(cx) }
             .map(|found| found.is_some())
     }
 
@@ -197,6 +219,12 @@ impl<'s> IteratorRecord<'s> {
 
     /// Appends the remaining values to a dense array.
     pub fn append_to(&self, cx: &mut Scope, list: Handle) -> JsResult<()> {
+        if self.next.int_value() == Some(stepper::COLLECTION)
+            && (array::length(list) as usize) < array::MAX_DENSE_LENGTH / 2
+        {
+            collection::drain_into(cx, self.iterator, list);
+            return Ok(());
+        }
         self.for_each(cx, |cx, value| {
             if array::length(list) as usize >= array::MAX_DENSE_LENGTH {
                 return Err(array::invalid_length(cx));

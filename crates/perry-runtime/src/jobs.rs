@@ -21,6 +21,8 @@ pub(crate) struct Jobs {
     tail: Cell<usize>,
     /// The tail at the last collection, and at the one before. Earlier jobs than that hold nothing young.
     collected: Cell<(usize, usize)>,
+    /// While jobs run, the slot of the shadow stack in which each has its first value.
+    first_value: Cell<Option<*mut u64>>,
 }
 
 impl Jobs {
@@ -79,8 +81,22 @@ pub fn are_pending(cx: &Scope) -> bool {
     cx.isolate().jobs.head != cx.isolate().jobs.tail
 }
 
+/// The first value of the job that is running.
+pub(crate) fn subject<'h>(cx: &'h Scope) -> Option<Value<'h>> {
+    // SAFETY: the slot is set only while `run` is under way, which keeps a job's values rooted there.
+    cx.isolate().jobs.first_value.get().map(|slot| unsafe { Value::from_bits(*slot) })
+}
+
 /// Runs jobs until there are none, or one throws.
 pub fn run(cx: &mut Scope) -> JsResult<()> {
+    let first_value = &cx.isolate().jobs.first_value;
+    let outer = first_value.replace(Some(cx.top()));
+    let outcome = run_each(cx);
+    first_value.set(outer);
+    outcome
+}
+
+fn run_each(cx: &mut Scope) -> JsResult<()> {
     let jobs = &cx.isolate().jobs;
     while are_pending(cx) {
         let number = jobs.head.replace(jobs.head.get() + 1);

@@ -9,7 +9,7 @@ use std::cell::Cell;
 type Members = &'static [Member];
 
 #[derive(Default)]
-struct Linked(Cell<&'static [Option<&'static Members>]>);
+struct Linked(Cell<&'static [Option<&'static Members>]>, Cell<&'static [u8]>);
 
 /// Exports the members of a [`Part`], for an executable's table to refer to.
 #[macro_export]
@@ -22,11 +22,48 @@ macro_rules! define_part {
     };
 }
 
+/// Exports an [`Intrinsic`] as `node:native/NAME`, which is linked only if a module of the program requires it.
+#[macro_export]
+macro_rules! define_native {
+    ($name:literal, computed by $compute:expr) => {
+        $crate::define_native!(@export $name, $crate::prelude::Member::computed($name, $compute));
+    };
+    ($name:literal, $intrinsic:expr) => {
+        $crate::define_native!(@export $name, $crate::prelude::Member::intrinsic($name, $intrinsic));
+    };
+    (@export $name:literal, $member:expr) => {
+        const _: () = {
+            #[unsafe(export_name = concat!("perry_native_", $name))]
+            static MEMBERS: &[$crate::prelude::Member] = &[$member];
+        };
+    };
+}
+
 /// # Safety
 /// `table` must be the address of the executable's [`TABLE_SYMBOL`](perry_abi::parts::TABLE_SYMBOL).
 pub unsafe fn use_table(cx: &Scope, table: *const u64) {
-    // SAFETY: the table is static, and has for each part zero or the address of what `define_part` exports.
-    cx.isolate().state::<Linked>().0.set(unsafe { std::slice::from_raw_parts(table.cast(), Part::ALL.len()) });
+    // SAFETY: the table is static. It has for each part zero or the address of what `define_part` exports, then
+    // addresses of what `define_native` exports, zero, and the archive after its length.
+    let (words, archive) = unsafe {
+        let count = Part::ALL.len() + (Part::ALL.len()..).take_while(|&word| *table.add(word) != 0).count();
+        let archive = std::slice::from_raw_parts(table.add(count + 2).cast(), *table.add(count + 1) as usize);
+        (std::slice::from_raw_parts(table.cast(), count), archive)
+    };
+    let linked = cx.isolate().state::<Linked>();
+    linked.0.set(words);
+    linked.1.set(archive);
+}
+
+/// The files that the executable carries.
+pub fn archive(cx: &Scope) -> &'static [u8] {
+    cx.isolate().state::<Linked>().1.get()
+}
+
+/// The exports of `node:native/NAME`, if it was linked.
+pub fn native<'s>(cx: &mut Scope<'s>, name: &str) -> Option<Handle<'s>> {
+    let mut natives = cx.isolate().state::<Linked>().0.get().iter().skip(Part::ALL.len()).flatten();
+    let member = natives.find_map(|members| members.iter().find(|member| member.name() == name))?;
+    Some(member.make(cx, &crate::builtins::GLOBAL))
 }
 
 /// The member with a name, if its part was linked.

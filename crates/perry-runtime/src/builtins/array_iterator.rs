@@ -58,7 +58,24 @@ pub(crate) fn values_from<'s>(cx: &mut Scope<'s>, array: Handle, index: u64) -> 
     iterator
 }
 
+/// The next value, if it comes from an element of a dense array and takes no collection.
+#[inline(always)]
+pub(crate) fn try_step<'h>(cx: &'h Scope, iterator: Value<'h>) -> Option<Value<'h>> {
+    let (list, index) = (Some(iterator.at(ITERATED)).filter(|&list| array::is_dense(list))?, iterator.word(INDEX));
+    let element = array::element(list, index as usize)?;
+    let value = match IterationKind::from_word(iterator.word(KIND)) {
+        IterationKind::Keys => Value::unsigned(index),
+        IterationKind::Values => element,
+        IterationKind::Entries => array::try_from_values(cx, &[Value::unsigned(index), element])?,
+    };
+    iterator.set_word(INDEX, index + 1);
+    Some(value)
+}
+
 fn step<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>> {
+    if let Some(value) = try_step(cx, iterator.get(cx)) {
+        return Ok(Some(cx.root(value)));
+    }
     let Some(object) = cx.load(iterator, ITERATED).to_option() else { return Ok(None) };
     let index = iterator.word(INDEX);
     let length = if object.has_tag(Tag::TypedArray) {

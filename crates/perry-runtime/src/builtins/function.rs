@@ -101,11 +101,43 @@ static BOUND_CONSTRUCTOR: Native = Native::constructor("", 0, call_bound);
 
 fn call_bound<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let (target, arguments) = (args.captured(cx, 0), (Spread(args.captured(cx, 2)), args));
+    if is_bound(target) {
+        return call_chain(cx, args);
+    }
     match args.new_target().to_option() {
         None => call_with(cx, target, args.captured(cx, 1), arguments),
         Some(new_target) => {
             construct_with(cx, target, arguments, if new_target.is(args.callee()) { target } else { new_target })
         }
+    }
+}
+
+/// Calls what a chain of bound functions ends with, in a loop, so that its length is not limited by the stack.
+#[cold]
+fn call_chain<'s>(cx: &mut Scope<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    let (target, this) = (cx.variable(args.callee()), cx.variable(Value::UNDEFINED));
+    let (new_target, reversed) = (cx.variable(args.new_target()), array::with_capacity(cx, 0));
+    while is_bound(target) {
+        let cx = &mut *cx.nested();
+        let [inner, receiver, bound] = [1, 2, 3].map(|word| cx.load(target.field(cx, function::ENVIRONMENT), word));
+        for index in (0..array::length(bound) as usize).rev() {
+            let cx = &mut *cx.nested();
+            array::push(cx, reversed, cx.root(array::elements(bound.get(cx))[index]));
+        }
+        if new_target.is(target) {
+            new_target.set(inner);
+        }
+        target.set(inner);
+        this.set(receiver);
+    }
+    let bound = array::with_capacity(cx, array::length(reversed) as usize);
+    for index in (0..array::length(reversed) as usize).rev() {
+        let cx = &mut *cx.nested();
+        array::push(cx, bound, cx.root(array::elements(reversed.get(cx))[index]));
+    }
+    match new_target.handle().to_option() {
+        None => call_with(cx, target.handle(), this.handle(), (Spread(bound), args)),
+        Some(new_target) => construct_with(cx, target.handle(), (Spread(bound), args), new_target),
     }
 }
 

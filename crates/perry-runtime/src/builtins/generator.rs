@@ -25,7 +25,7 @@ pub fn state(generator: impl Peek) -> State {
 }
 
 #[inline]
-pub(super) fn set_state(cx: &Scope, generator: Handle, state: State) {
+pub(super) fn set_state(cx: &Scope, generator: impl Peek, state: State) {
     generator.set_word(STATE, state as u64);
     if state == State::Finished {
         generator.set_field(cx, BODY, Value::UNDEFINED);
@@ -78,7 +78,7 @@ pub(super) fn run<'s>(
     sent: Handle,
 ) -> JsResult<(Suspension, Handle<'s>)> {
     let body = cx.load(generator, BODY);
-    let value = call_with(cx, body, Handle::UNDEFINED, &[cx.int(mode as i32), sent][..])?;
+    let value = function::enter_with(cx, body, Handle::UNDEFINED, Handle::UNDEFINED, &[cx.int(mode as i32), sent][..])?;
     Ok((suspension(cx, body), value))
 }
 
@@ -149,14 +149,40 @@ fn step<'s>(cx: &mut Scope<'s>, generator: Handle) -> JsResult<Option<Handle<'s>
     stepped_value(cx, suspended)
 }
 
-/// The rest of a step, for a generator that is still running and whose body has just returned.
-pub(crate) fn finish_step<'s>(
-    cx: &mut Scope<'s>,
-    generator: Handle,
-    outcome: JsResult<Handle<'s>>,
-) -> JsResult<Option<Handle<'s>>> {
-    let suspended = settle(cx, generator, outcome.map(|value| (suspension(cx, generator.field(cx, BODY)), value)))?;
-    stepped_value(cx, suspended)
+#[inline(always)]
+pub(crate) fn resume_generator<'s>(cx: &mut Scope<'s>, generator: Handle, sent: Handle<'s>) -> JsResult<Handle<'s>> {
+    resume(cx, generator, ResumeMode::Next, sent).map(|(_, value)| value)
+}
+
+#[inline(always)]
+pub(crate) fn last_suspension(cx: &Scope, generator: Value) -> Value<'static> {
+    let body = generator.at(BODY).to_option();
+    Value::int(body.map_or(Suspension::Return, |body| suspension(cx, body)) as i32)
+}
+
+#[inline(always)]
+pub(crate) fn can_resume(_: &Scope, next: Value, generator: Value) -> bool {
+    let is_original = next.has_tag(Tag::Function) && next.word(function::ENVIRONMENT) == &raw const GENERATOR as u64;
+    is_original && generator.has_tag(Tag::Generator) && matches!(state(generator), State::Unstarted | State::Suspended)
+}
+
+pub(crate) fn enter_generator<'h>(cx: &'h Scope, generator: Value<'h>) -> Value<'h> {
+    set_state(cx, generator, State::Running);
+    generator.at(BODY)
+}
+
+pub(crate) fn yielded(cx: &Scope, generator: Value, body: Value) -> bool {
+    let has_yielded = suspension(cx, body) == Suspension::Yield;
+    if has_yielded {
+        set_state(cx, generator, State::Suspended);
+    }
+    has_yielded
+}
+
+pub(crate) fn leave_generator(cx: &Scope, generator: Value, threw: Value) -> Value<'static> {
+    let is_over = threw.is_truthy() || suspension(cx, generator.at(BODY)) == Suspension::Return;
+    set_state(cx, generator, if is_over { State::Finished } else { State::Suspended });
+    if is_over { Value::UNDEFINED } else { Value::boolean(true) }
 }
 
 fn stepped_value<'s>(cx: &mut Scope<'s>, suspended: (Suspension, Handle<'s>)) -> JsResult<Option<Handle<'s>>> {

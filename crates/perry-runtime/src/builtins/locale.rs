@@ -1,41 +1,66 @@
-//! What the `toLocale...` methods and `localeCompare` can do without `Intl`: American English, with a few options.
-//! Anything else throws, and says what is missing.
+//! The `toLocale...` methods and `localeCompare`. American English with few options is done here. For the rest, the
+//! compiler includes a module of `Intl` wherever one of these methods is given such arguments.
 
+use crate::parts;
 use crate::prelude::*;
 use std::cmp::Ordering;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
-/// Throws unless `locales` asks for the default, and `options` has only the given keys. Gives their values.
-pub(super) fn options<'s, const N: usize>(
+/// The values of the `known` options, if the arguments ask for the default locale and have no other option.
+pub(super) fn simple_options<'s, const N: usize>(
     cx: &mut Scope<'s>,
     args: Args,
     known: [&str; N],
-) -> JsResult<[Handle<'s>; N]> {
-    if let Some(locales) = args.get(0).to_option() {
-        let tags = to_flat_string(cx, locales)?.text(cx).to_string();
-        if !["", "en", "en-us"].contains(&tags.split(',').next().unwrap_or("").to_ascii_lowercase().as_str()) {
-            return Err(range_error!(cx, "The locale {tags} needs Intl, which is not implemented"));
-        }
+) -> JsResult<Option<[Handle<'s>; N]>> {
+    let is_english = |tag: Value| string::try_text(tag).is_some_and(|text| text.is("en-US") || text.is("en"));
+    let (locales, options, mut values) = (args.get(0), args.get(1), [Handle::UNDEFINED; N]);
+    if !(locales.is_undefined() || locales.is_string() && is_english(locales.get(cx))) {
+        return Ok(None);
+    } else if options.is_undefined() {
+        return Ok(Some(values));
+    } else if N == 0 || !options.has_tag(Tag::Object) {
+        return Ok(None);
     }
-    let mut values = [Handle::UNDEFINED; N];
-    let Some(options) = args.get(1).to_option() else { return Ok(values) };
-    let options = to_object(cx, options)?;
     for key in object::own_keys(cx, options)?.iter() {
-        let value = get(cx, options, key)?;
-        match known.iter().position(|name| key.text().is_some_and(|text| text.is(name))) {
-            Some(index) => values[index] = value,
-            None if value.is_undefined() => {}
-            None => return Err(range_error!(cx, "The option {key} needs Intl, which is not implemented")),
-        }
+        let Some(index) = known.iter().position(|name| key.text().is_some_and(|text| text.is(name))) else {
+            return Ok(None);
+        };
+        values[index] = get(cx, options, key)?;
     }
-    Ok(values)
+    Ok(Some(values))
+}
+
+/// Calls a function of `node:internal/intl/MODULE` with `first`, the locales and the options.
+pub(super) fn delegate<'s>(
+    cx: &mut Scope<'s>,
+    module: &str,
+    function: Key,
+    first: &[Handle],
+    args: Args,
+) -> JsResult<Handle<'s>> {
+    let name = string::from_str(cx, &format!("internal/intl/{module}"));
+    let exports =
+        parts::is_linked(cx, Part::Modules).then(|| parts::call(cx, Part::Modules, "getBuiltinModule", &[name]));
+    let exports = exports.transpose()?.and_then(Peek::to_option).ok_or_else(|| left_out(cx))?;
+    let function = get(cx, exports, function)?;
+    call_with(cx, function, Handle::UNDEFINED, (first, &[args.get(0), args.get(1)][..]))
+}
+
+fn left_out(cx: &mut Scope) -> Thrown {
+    type_error!(cx, "This part of Intl was left out of this executable; compile with --whole-library to keep it")
 }
 
 /// `size` is as `String` gives it.
-pub(super) fn format_number<'s>(cx: &mut Scope<'s>, size: &str, negative: bool, args: Args) -> JsResult<Handle<'s>> {
+pub(super) fn format_number<'s>(
+    cx: &mut Scope<'s>,
+    this: Handle,
+    size: &str,
+    negative: bool,
+    args: Args,
+) -> JsResult<Handle<'s>> {
     const NAMES: [&str; 3] = ["minimumFractionDigits", "maximumFractionDigits", "useGrouping"];
-    let [fewest, most, grouping] = options(cx, args, NAMES)?;
+    let Some([fewest, most, grouping]) = simple_options(cx, args, NAMES)? else {
+        return delegate(cx, "number_format", name!(cx, "toLocaleString"), &[this], args);
+    };
     let mut places =
         |value: Handle, name: &str| match value.to_option().map(|value| to_number(cx, value)).transpose()? {
             Some(count) if !(0.0..=100.0).contains(&count) => Err(range_error!(cx, "{name} value is out of range.")),
@@ -69,11 +94,6 @@ pub(super) fn format_number<'s>(cx: &mut Scope<'s>, size: &str, negative: bool, 
 
 /// ASCII as the root collation orders it, but for upper case.
 const ASCII_ORDER: &[u8] = b"\t\n\x0B\x0C\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$0123456789abcdefghijklmnopqrstuvwxyz";
-/// The commonest accents, likewise. The last stands for a stroke through a letter.
-const ACCENT_ORDER: [char; 14] = [
-    '\u{301}', '\u{300}', '\u{306}', '\u{302}', '\u{30C}', '\u{30A}', '\u{308}', '\u{30B}', '\u{303}', '\u{307}',
-    '\u{327}', '\u{328}', '\u{304}', '\u{338}',
-];
 const ASCII_WEIGHTS: [u8; 128] = {
     let (mut weights, mut index) = ([0; 128], 0);
     while index < ASCII_ORDER.len() {
@@ -83,57 +103,6 @@ const ASCII_WEIGHTS: [u8; 128] = {
     }
     weights
 };
-
-fn primary_weight(character: char) -> u32 {
-    let ascii = |byte: u8| u32::from(ASCII_WEIGHTS[byte as usize]) << 21;
-    match character {
-        '\0'..='\x7F' => ascii(character as u8),
-        _ if character.is_alphanumeric() => ascii(b'z') + u32::from(character),
-        _ => ascii(b'~') + u32::from(character),
-    }
-}
-
-/// The weights of letters, of accents, and of case.
-fn sort_key(text: Text, numeric: bool) -> [Vec<u32>; 3] {
-    let ([mut letters, mut accents, mut cases], mut number): ([Vec<u32>; 3], _) = (Default::default(), None);
-    for character in text.to_string().nfkd() {
-        if numeric && character.is_ascii_digit() {
-            // A number weighs as its count of digits, and then as each.
-            let start = *number.get_or_insert_with(|| {
-                letters.push(primary_weight('0'));
-                letters.len()
-            });
-            if character != '0' || letters.len() > start {
-                letters[start - 1] += 1;
-                letters.push(character.into());
-            }
-            continue;
-        }
-        number = None;
-        let lower = character.to_lowercase().next().unwrap_or(character);
-        let mut buffer = [0; 4];
-        let spelling = match lower {
-            'ß' => "s\u{338}s",
-            'æ' => "a\u{338}e",
-            'œ' => "o\u{338}e",
-            'ø' => "o\u{338}",
-            'ł' => "l\u{338}",
-            'đ' | 'ð' => "d\u{338}",
-            _ => lower.encode_utf8(&mut buffer),
-        };
-        for part in spelling.chars() {
-            if is_combining_mark(part) {
-                accents
-                    .push(ACCENT_ORDER.iter().position(|&known| known == part).map_or(part.into(), |at| at as u32 + 1));
-            } else if primary_weight(part) != 0 {
-                letters.push(primary_weight(part));
-                accents.push(0);
-                cases.push(u32::from(lower != character));
-            }
-        }
-    }
-    [letters, accents, cases]
-}
 
 /// The order, if printable ASCII settles it.
 #[inline]
@@ -151,28 +120,22 @@ fn compare_ascii(left: Text, right: Text) -> Option<Ordering> {
     Some(left.len().cmp(&right.len()).then(by_case))
 }
 
-/// Orders by letters, then accents, then case. Scripts other than Latin are in order of code point.
-pub(super) fn compare(cx: &mut Scope, left: Flat, right: Flat, args: Args) -> JsResult<Ordering> {
-    let [numeric, sensitivity] = options(cx, args, ["numeric", "sensitivity"])?;
-    if let Some(order) =
-        compare_ascii(left.text(cx), right.text(cx)).filter(|_| !numeric.is_truthy() && sensitivity.is_undefined())
-    {
-        return Ok(order);
+pub(super) fn compare<'s>(cx: &mut Scope<'s>, left: Flat, right: Flat, args: Args) -> JsResult<Handle<'s>> {
+    let both = [left.handle(), right.handle()];
+    if simple_options(cx, args, [])?.is_none() {
+        return delegate(cx, "collator", name!(cx, "localeCompare"), &both, args);
+    } else if let Some(order) = compare_ascii(left.text(cx), right.text(cx)) {
+        return Ok(cx.int(order as i32));
     }
-    let sensitivity = if sensitivity.is_undefined() {
-        "variant".into()
-    } else {
-        to_flat_string(cx, sensitivity)?.text(cx).to_string()
-    };
-    let levels: &[usize] = match sensitivity.as_str() {
-        "base" => &[0],
-        "accent" => &[0, 1],
-        "case" => &[0, 2],
-        "variant" => &[0, 1, 2],
-        other => {
-            return Err(range_error!(cx, "Value {other} out of range for Intl.Collator options property sensitivity"));
-        }
-    };
-    let [left, right] = [left, right].map(|text| sort_key(text.text(cx), numeric.is_truthy()));
-    Ok(levels.iter().fold(Ordering::Equal, |order, &level| order.then_with(|| left[level].cmp(&right[level]))))
+    let kept = cx.isolate().state::<RootCollation>();
+    if kept.0.get().is_none() {
+        let exports = parts::native(cx, "root_collation").ok_or_else(|| left_out(cx))?;
+        let function = get(cx, exports, name!(cx, "compare"))?;
+        kept.0.get_or_init(|| Persistent::new(cx, function));
+    }
+    call(cx, kept.0.get().map_or(Handle::UNDEFINED, Persistent::handle), Handle::UNDEFINED, &both)
 }
+
+/// The function that compares by the default order.
+#[derive(Default)]
+struct RootCollation(std::cell::OnceCell<Persistent>);

@@ -89,7 +89,8 @@ fn extreme<'s>(cx: &mut Scope<'s>, args: Args, sign: f64) -> JsResult<Handle<'s>
 }
 
 fn hypot<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let sides = args.iter().map(|side| to_number(cx, side)).collect::<JsResult<SmallVec<[f64; 4]>>>()?;
+    let mut sides = SmallVec::<[f64; 4]>::new();
+    args.iter().try_for_each(|side| to_number(cx, side).map(|side| sides.push(side)))?;
     Ok(cx.number(elementary::hypot(&sides)))
 }
 

@@ -49,7 +49,7 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::optional("WeakMap", Part::Weak),
     Member::optional("WeakSet", Part::Weak),
     Member::optional("Proxy", Part::Proxy),
-    Member::intrinsic("Reflect", &reflect::REFLECT),
+    Member::optional("Reflect", Part::Reflect),
     Member::intrinsic("Iterator", &iterator::ITERATOR),
     Member::optional("DisposableStack", Part::Disposable),
     Member::optional("AsyncDisposableStack", Part::Disposable),
@@ -67,7 +67,7 @@ pub static GLOBAL: Intrinsic = Intrinsic::global(&[
     Member::optional("Date", Part::Date),
     Member::optional("RegExp", Part::RegExp),
     Member::optional("JSON", Part::Json),
-    Member::intrinsic("Math", &math::MATH),
+    Member::optional("Math", Part::Math),
     Member::intrinsic("BigInt", &bigint::BIGINT),
     Member::optional("ArrayBuffer", Part::Binary),
     Member::optional("SharedArrayBuffer", Part::Binary),
@@ -114,6 +114,8 @@ crate::define_part!(
     ]
 );
 
+crate::define_part!(Math, &[Member::intrinsic("Math", &math::MATH),]);
+crate::define_part!(Reflect, &[Member::intrinsic("Reflect", &reflect::REFLECT),]);
 crate::define_part!(Proxy, &[Member::intrinsic("Proxy", &proxy::PROXY),]);
 
 crate::define_part!(

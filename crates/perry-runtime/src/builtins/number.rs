@@ -140,8 +140,10 @@ fn to_radix_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> 
 
 fn to_locale_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let number = this_number(cx, this, "toLocaleString")?;
+    let this = cx.number(number);
     locale::format_number(
         cx,
+        this,
         NumberText::new(number.abs()).as_str(),
         number.is_sign_negative() && !number.is_nan(),
         args,
@@ -172,6 +174,11 @@ fn parse_int<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<
         return Ok(args.get(0));
     }
     let (text, radix) = (to_flat_string(cx, args.get(0))?, to_uint32(cx, args.get(1))?);
+    if let (Text::Latin1(bytes), 0 | 10) = (text.text(cx), radix)
+        && let Some(number) = string::parse_short_decimal(bytes)
+    {
+        return Ok(cx.unsigned(number as i64 as u64));
+    }
     let number = parse_start(cx, text, |bytes| {
         let (sign, bytes) = split_sign(bytes);
         sign * match (bytes, radix) {
@@ -214,6 +221,9 @@ fn parse_float<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResul
     }
     let text = to_flat_string(cx, args.get(0))?;
     let number = parse_start(cx, text, |bytes| {
+        if let Some(number) = string::parse_short_decimal(bytes) {
+            return number;
+        }
         let (sign, bytes) = split_sign(bytes);
         let digits_end =
             |start: usize| start + bytes.iter().skip(start).take_while(|byte| byte.is_ascii_digit()).count();

@@ -82,10 +82,10 @@ fn new_object<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult
 fn assign<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let target = to_object(cx, args.get(0))?;
     for source in args.skip(1).iter().filter(|source| !source.is_nullish()) {
-        if object::assign_plain(cx, target, source) {
+        let cx = &mut *cx.nested();
+        if object::assign_plain(cx, target, source)? {
             continue;
         }
-        let cx = &mut *cx.nested();
         let source = to_object(cx, source)?;
         for key in object::own_keys(cx, source)?.iter() {
             let cx = &mut *cx.nested();

@@ -1,7 +1,7 @@
 //! <https://tc39.es/ecma262/#sec-proxy-objects>
 
 use super::object::OBJECT_PROTOTYPE;
-use crate::object::Template;
+use crate::object::{Template, cache, storage};
 use crate::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -76,6 +76,7 @@ struct Trap<'s> {
 }
 
 impl<'s> Trap<'s> {
+    #[inline(always)]
     fn find(cx: &mut Scope<'s>, proxy: Handle, name: Key<'static>) -> JsResult<Self> {
         cx.check_stack()?;
         let (target, handler) = (cx.load(proxy, TARGET), cx.load(proxy, HANDLER));
@@ -86,6 +87,7 @@ impl<'s> Trap<'s> {
     }
 
     /// Passes the target, the key if there is one, and the rest. `None` if there is no such trap.
+    #[inline(always)]
     fn call(&self, cx: &mut Scope<'s>, key: Option<Key>, rest: &[Handle]) -> JsResult<Option<Handle<'s>>> {
         let Some(function) = self.function else { return Ok(None) };
         let first = [self.target, key.map_or(Handle::UNDEFINED, |key| key.to_value(cx))];
@@ -108,6 +110,9 @@ impl<'s> Trap<'s> {
     /// The checks for a trap that says the target lacks a property which it has.
     fn require_may_hide(&self, cx: &mut Scope, key: Key, claim: &str) -> JsResult<()> {
         let Some(property) = object::get_own_property(cx, self.target, key)? else { return Ok(()) };
+        if property.attributes.configurable() && !is_proxy(self.target) && object::is_extensible(cx, self.target)? {
+            return Ok(());
+        }
         self.require(
             cx,
             property.attributes.configurable(),
@@ -120,6 +125,12 @@ impl<'s> Trap<'s> {
 
     /// A property of the target that cannot be reconfigured.
     fn fixed_property(&self, cx: &mut Scope<'s>, key: Key) -> JsResult<Option<OwnProperty<'s>>> {
+        if self.target.has_tag(Tag::Object) && key.index_value().is_none() {
+            let found = storage::find(crate::shape::of(cx, self.target), self.target.get(cx), key);
+            if found.is_none_or(|(_, attributes)| attributes.configurable()) {
+                return Ok(None);
+            }
+        }
         Ok(object::get_own_property(cx, self.target, key)?.filter(|property| !property.attributes.configurable()))
     }
 }
@@ -260,7 +271,13 @@ impl Exotic for Traps {
     fn get<'s>(&self, cx: &mut Scope<'s>, proxy: Handle, key: Key, receiver: Handle) -> JsResult<Handle<'s>> {
         let trap = Trap::find(cx, proxy, name!(cx, "get"))?;
         let Some(value) = trap.call(cx, Some(key), &[receiver])? else {
-            return object::get(cx, trap.target, key, receiver);
+            let cached =
+                key.index_value().is_none().then(|| cache::try_load(cx, trap.target.get(cx), key, None)).flatten();
+            return match cached {
+                Some(value) => Ok(cx.root(value)),
+                None if key.index_value().is_none() => cache::load(cx, trap.target, key, receiver, None),
+                None => object::get(cx, trap.target, key, receiver),
+            };
         };
         match trap.fixed_property(cx, key)? {
             Some(fixed) if fixed.is_accessor() && fixed.getter(cx).is_undefined() && !value.is_undefined() => {

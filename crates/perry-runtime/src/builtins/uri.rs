@@ -5,11 +5,11 @@ use crate::prelude::*;
 const RESERVED: &[u8] = b";/?:@&=+$,#";
 
 pub fn encode_uri<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    encode(cx, args.get(0), RESERVED)
+    encode(cx, args.get(0), &const { kept_bytes(RESERVED) })
 }
 
 pub fn encode_uri_component<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    encode(cx, args.get(0), b"")
+    encode(cx, args.get(0), &const { kept_bytes(b"") })
 }
 
 pub fn decode_uri<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -24,14 +24,16 @@ fn malformed(cx: &mut Scope) -> Thrown {
     throw_error!(cx, Uri, "URI malformed")
 }
 
+#[inline(always)]
 fn push_hexadecimal(out: &mut StringBuilder, prefix: &str, value: u16, digits: u32) {
-    out.push_str(prefix);
+    prefix.bytes().for_each(|byte| out.push_unit(byte.into()));
     (0..digits)
         .rev()
         .for_each(|place| out.push_unit(b"0123456789ABCDEF"[usize::from(value >> (place * 4) & 15)].into()));
 }
 
 /// The value of `prefix` and some hexadecimal digits, if they are at `start`.
+#[inline(always)]
 fn read_hexadecimal(text: Text, start: usize, prefix: &str, digits: usize) -> Option<u16> {
     let (first, end) = (start + prefix.len(), start + prefix.len() + digits);
     (end <= text.len() && text.slice(start..first).is(prefix)).then_some(())?;
@@ -40,29 +42,55 @@ fn read_hexadecimal(text: Text, start: usize, prefix: &str, digits: usize) -> Op
         .try_fold(0, |value, unit| Some(value << 4 | char::from_u32(unit.into())?.to_digit(16)? as u16))
 }
 
-fn encode<'s>(cx: &mut Scope<'s>, argument: Handle, also_kept: &[u8]) -> JsResult<Handle<'s>> {
+fn encode<'s>(cx: &mut Scope<'s>, argument: Handle, kept: &[bool; 256]) -> JsResult<Handle<'s>> {
     let text = to_flat_string(cx, argument)?.text(cx);
-    let mut out = StringBuilder::with_capacity(text.len());
-    if char::decode_utf16(text.units()).any(|decoded| decoded.is_err()) {
-        return Err(malformed(cx));
-    }
-    for character in text.chars() {
-        for byte in character.encode_utf8(&mut [0; 4]).bytes() {
-            if byte.is_ascii_alphanumeric() || b"-_.!~*'()".contains(&byte) || also_kept.contains(&byte) {
-                out.push_unit(byte.into());
-            } else {
-                push_hexadecimal(&mut out, "%", byte.into(), 2);
+    let (mut out, mut bytes) = (StringBuilder::recycled(cx), Vec::new());
+    let bytes = match text {
+        Text::Utf16(units) if char::decode_utf16(units.iter().copied()).any(|decoded| decoded.is_err()) => {
+            return Err(malformed(cx));
+        }
+        Text::Latin1(ascii) if ascii.is_ascii() => ascii,
+        _ => {
+            text.write_utf8(&mut bytes);
+            &bytes
+        }
+    };
+    let is_kept = |byte: &u8| kept[usize::from(*byte)];
+    for piece in bytes.split_inclusive(|byte| !is_kept(byte)) {
+        match piece.split_last().filter(|(last, _)| !is_kept(last)) {
+            Some((&last, plain)) => {
+                out.push_text(Text::Latin1(plain));
+                push_hexadecimal(&mut out, "%", last.into(), 2);
             }
+            None => out.push_text(Text::Latin1(piece)),
         }
     }
-    out.finish(cx)
+    out.recycle(cx)
+}
+
+/// Which bytes stand for themselves: the unreserved ones, and these.
+const fn kept_bytes(others: &[u8]) -> [bool; 256] {
+    let (mut kept, mut index) = ([false; 256], 0);
+    while index < kept.len() {
+        kept[index] = matches!(index as u8, b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' | b'\''..=b'*' | b'-' | b'_' | b'.' | b'!' | b'~');
+        index += 1;
+    }
+    index = 0;
+    while index < others.len() {
+        kept[others[index] as usize] = true;
+        index += 1;
+    }
+    kept
 }
 
 fn decode<'s>(cx: &mut Scope<'s>, argument: Handle, left_encoded: &[u8]) -> JsResult<Handle<'s>> {
     let text = to_flat_string(cx, argument)?.text(cx);
-    let (mut out, mut at) = (StringBuilder::with_capacity(text.len()), 0);
+    let (mut out, mut at) = (StringBuilder::recycled(cx), 0);
     let character_at = |at: usize| {
         let byte = |index: usize| read_hexadecimal(text, at + index * 3, "%", 2).map(|byte| byte as u8);
+        if let ascii @ ..0x80 = byte(0)? {
+            return Some(char::from(ascii));
+        }
         let mut bytes = [0; 4];
         let bytes = bytes.get_mut(..byte(0)?.leading_ones().max(1) as usize)?;
         for (index, slot) in bytes.iter_mut().enumerate() {
@@ -82,7 +110,7 @@ fn decode<'s>(cx: &mut Scope<'s>, argument: Handle, left_encoded: &[u8]) -> JsRe
         at += character.len_utf8() * 3;
     }
     out.push_text(text.slice(at..text.len()));
-    out.finish(cx)
+    out.recycle(cx)
 }
 
 pub fn escape<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {

@@ -1,8 +1,7 @@
 //! The `coroutines` calls.
 
-use crate::builtins::{async_generator, generator};
+use crate::builtins::{array_iterator, async_generator, generator};
 use crate::prelude::*;
-use perry_abi::calls::coroutine::ResumeMode;
 
 pub fn new_generator<'s>(cx: &mut Scope<'s>, function: Handle, body: Handle) -> Handle<'s> {
     generator::new(cx, &generator::GENERATOR, function, body)
@@ -16,6 +15,12 @@ pub fn get_iterator<'s>(cx: &mut Scope<'s>, iterable: Handle, is_async: i64, tex
     async_generator::get_iterator(cx, iterable, is_async != 0, text)
 }
 
+pub(super) use generator::{last_suspension, resume_generator};
+
+pub fn real_iterator<'s>(cx: &mut Scope<'s>, array: Handle, index: Handle) -> Handle<'s> {
+    array_iterator::values_from(cx, array, index.number_value().map_or(0, |index| index as u64))
+}
+
 pub fn delegate<'s>(
     cx: &mut Scope<'s>,
     iterator: Handle,
@@ -23,10 +28,6 @@ pub fn delegate<'s>(
     mode: Handle,
     sent: Handle,
 ) -> JsResult<Handle<'s>> {
-    let mode = async_generator::resume_mode(mode);
-    if mode == ResumeMode::Next && iterator.has_tag(Tag::Generator) && iterator::steps(cx, next, iterator) {
-        let sent = cx.root(sent.to_option().unwrap_or(Handle::UNDEFINED));
-        return generator::method(cx, iterator, mode, sent);
-    }
-    Ok(async_generator::delegate(cx, iterator, next, mode, sent)?.unwrap_or(Handle::EMPTY))
+    Ok(async_generator::delegate(cx, iterator, next, async_generator::resume_mode(mode), sent)?
+        .unwrap_or(Handle::EMPTY))
 }

@@ -1,33 +1,40 @@
 //! Hands a specialised body's work to generic code when a guard fails; see [`perry_abi::exit`].
 
 use crate::prelude::*;
-use perry_abi::exit::{NO_SLOT, Resume, Source, Stored, reentry_count};
+use perry_abi::exit::{Resume, SOURCE_BITS, Source, Stored, reentry_count};
 use perry_abi::value::{EMPTY, REENTER};
 use std::mem::transmute;
 
-/// Reads the words of a descriptor in order.
+/// Reads the parts of a descriptor in order.
 #[derive(Clone, Copy)]
-struct Descriptor(*const u64);
+struct Descriptor(*const u8);
 
 impl Descriptor {
-    fn word(&mut self) -> u64 {
+    fn bytes<const N: usize>(&mut self) -> [u8; N] {
         // SAFETY: the compiler wrote the descriptor, and this file reads it by the same grammar.
-        let word = unsafe { *self.0 };
-        self.skip(1);
-        word
+        let bytes = unsafe { self.0.cast::<[u8; N]>().read() };
+        self.0 = self.0.wrapping_add(N);
+        bytes
+    }
+
+    fn word(&mut self) -> u64 {
+        u64::from_le_bytes(self.bytes())
+    }
+
+    fn number(&mut self) -> u64 {
+        let [byte] = self.bytes();
+        if byte < 0x80 { byte.into() } else { u64::from(byte & 0x7F) | self.number() << 7 }
     }
 
     fn count(&mut self) -> usize {
-        self.word() as usize
-    }
-
-    fn skip(&mut self, words: usize) {
-        self.0 = self.0.wrapping_add(words);
+        self.number() as usize
     }
 
     fn source(&mut self) -> (Source, u64) {
-        // SAFETY: a source starts with the discriminant of one.
-        (unsafe { transmute::<u64, Source>(self.word()) }, self.word())
+        let number = self.number();
+        // SAFETY: the low bits of a source are the discriminant of one.
+        let source = unsafe { transmute::<u64, Source>(number % (1 << SOURCE_BITS)) };
+        (source, if source == Source::Word { self.word() } else { number >> SOURCE_BITS })
     }
 }
 
@@ -43,7 +50,8 @@ impl Supply<'_> {
     fn fetch(self, cx: &mut Scope, (source, payload): (Source, u64)) -> (u64, bool) {
         let number = || self.stored.get(payload as usize).number_value().expect("a raw word comes from a number");
         match source {
-            Source::Constant => (payload, false),
+            Source::Small | Source::Word => (payload, false),
+            Source::Int32 => (Value::int(payload as i32).bits(), false),
             Source::Stored => (self.stored.get(payload as usize).bits(), true),
             Source::StoredAsDouble => (number().to_bits(), false),
             Source::StoredAsInteger => (number() as i64 as u64, false),
@@ -54,16 +62,16 @@ impl Supply<'_> {
 }
 
 pub fn exit<'s>(cx: &mut Scope<'s>, descriptor: *mut u64) -> JsResult<Handle<'s>> {
-    let (mut descriptor, top) = (Descriptor(descriptor), cx.top());
-    let may_reenter = descriptor.word();
+    let (mut descriptor, top) = (Descriptor(descriptor.cast()), cx.top());
+    let may_reenter = descriptor.number();
     let stored = box_stored(cx, &mut descriptor);
     let supply = build_objects(cx, &mut descriptor, stored);
     let status = cx.variable(Value::UNDEFINED);
     for remaining in (0..descriptor.count()).rev() {
         let cx = &mut *cx.nested();
         // SAFETY: a frame starts with the address of a resume body.
-        let resume = unsafe { transmute::<usize, Resume>(descriptor.count()) };
-        let point = descriptor.word();
+        let resume = unsafe { transmute::<usize, Resume>(descriptor.word() as usize) };
+        let point = descriptor.number();
         let frame = fill_frame(cx, &mut descriptor, supply, status);
         let is_outermost = remaining == 0;
         // SAFETY: the slots from `top` to `frame` are this call's own, and `frame` holds what the resume body expects.
@@ -93,7 +101,7 @@ fn box_stored<'s>(cx: &Scope<'s>, descriptor: &mut Descriptor) -> Args<'s> {
     // SAFETY: the body stored `count` words from the top on, each as its `Stored` says, and they are values afterwards.
     unsafe {
         for slot in std::slice::from_raw_parts_mut(slots, count) {
-            *slot = match transmute::<u64, Stored>(descriptor.word()) {
+            *slot = match transmute::<u64, Stored>(descriptor.number()) {
                 Stored::Boxed => *slot,
                 Stored::Integer => Value::number(*slot as i64 as f64).bits(),
                 Stored::Double => Value::number(f64::from_bits(*slot)).bits(),
@@ -111,12 +119,12 @@ fn build_objects<'s>(cx: &mut Scope<'s>, descriptor: &mut Descriptor, stored: Ar
         // SAFETY: an object starts with the bits of a header.
         let (header, words) = (unsafe { transmute::<u64, perry_abi::cell::Header>(ahead.word()) }, ahead.count());
         cx.allocate(header, 1 + words);
-        ahead.skip(2 * words);
+        (0..words).for_each(|_| _ = ahead.source());
     }
     // SAFETY: each allocation took the next slot for its handle.
     let supply = Supply { stored, objects: unsafe { Args::from_slots(first, count) } };
     for object in supply.objects.iter() {
-        descriptor.skip(1);
+        descriptor.word();
         for word in 1..=descriptor.count() {
             let (bits, is_value) = supply.fetch(cx, descriptor.source());
             object.set_word(word, bits);
@@ -127,7 +135,7 @@ fn build_objects<'s>(cx: &mut Scope<'s>, descriptor: &mut Descriptor, stored: Ar
 }
 
 fn fill_frame(cx: &mut Scope, descriptor: &mut Descriptor, supply: Supply, status: Variable) -> *mut u64 {
-    let (slot_count, result_slot) = (descriptor.count(), descriptor.word());
+    let (slot_count, result_slot) = (descriptor.count(), descriptor.count().checked_sub(1));
     let frame = cx.reserve(slot_count);
     // SAFETY: the frame is reserved, and cleared before it becomes roots; the descriptor's slots are all within it.
     unsafe {
@@ -138,8 +146,8 @@ fn fill_frame(cx: &mut Scope, descriptor: &mut Descriptor, supply: Supply, statu
             let (bits, _) = supply.fetch(cx, descriptor.source());
             *frame.add(slot) = bits;
         }
-        if result_slot != NO_SLOT {
-            *frame.add(result_slot as usize) = status.bits();
+        if let Some(slot) = result_slot {
+            *frame.add(slot) = status.bits();
         }
     }
     frame

@@ -1,7 +1,7 @@
 //! The common cases of the hottest calls, on bare values. `None` sends the call on to its general function.
 
-use crate::builtins::collection;
-use crate::builtins::function::is_bound;
+use crate::builtins::bigint::{self, Binary};
+use crate::builtins::{array_iterator, collection};
 use crate::memory::value::move_words;
 use crate::object::cache::{self, Store};
 use crate::object::{elements, storage};
@@ -29,7 +29,10 @@ macro_rules! fast_paths {
 }
 
 fast_paths! {
-    $ add concatenate concatenate_pair get_named set_named set_named_sloppy define_named reserve_named get_keyed set_keyed
+    $ multiply divide remainder bit_xor shift_left shift_right substring string_from_code_unit compare_strings find_atom
+    iterator_step new_regexp get_super to_string
+    subtract bit_and bit_or less less_or_equal greater greater_or_equal to_numeric increment is_array
+    add concatenate concatenate_pair get_named set_named set_named_sloppy define_named reserve_named get_keyed set_keyed
     set_keyed_sloppy define_keyed has_keyed enumerate_keys still_has_key instance_of new_array clone_object map_get map_set set_add
     collection_has collection_delete
 }
@@ -40,8 +43,125 @@ pub(super) use {set_keyed as set_keyed_sloppy, set_named as set_named_sloppy};
 pub(super) fn add<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Option<Value<'h>> {
     match (left.number_value(), right.number_value()) {
         (Some(left), Some(right)) => Some(Value::number(left + right)),
-        _ => string::try_concat_pair(cx, left, right),
+        _ if left.is_string() => string::try_concat_pair(cx, left, right),
+        (Some(left), None) if let Some(truth) = right.boolean_value() => Some(Value::number(left + f64::from(truth))),
+        _ => bigint::try_binary(cx, Binary::Add, left, right),
     }
+}
+
+macro_rules! arithmetic {
+    ($($name:ident $operator:ident $on_integers:expr;)*) => {$(
+        #[inline(always)]
+        pub(super) fn $name<'h>(cx: &'h Scope, left: Value, right: Value) -> Option<Value<'h>> {
+            let on_integers: fn(i32, i32) -> Option<i32> = $on_integers;
+            match (left.int_value(), right.int_value()) {
+                (Some(left), Some(right)) => on_integers(left, right).map(Value::int),
+                _ => bigint::try_binary(cx, Binary::$operator, left, right),
+            }
+        }
+    )*};
+}
+
+// Cold code has no fast paths of its own, and no code has any for BigInts.
+arithmetic! {
+    subtract Subtract i32::checked_sub;
+    multiply Multiply |left, right| left.checked_mul(right).filter(|&product| product != 0);
+    divide Divide |_, _| None;
+    remainder Remainder |left, right| (left >= 0 && right > 0).then(|| left % right);
+    bit_and BitAnd |left, right| Some(left & right);
+    bit_or BitOr |left, right| Some(left | right);
+    bit_xor BitXor |left, right| Some(left ^ right);
+    shift_left ShiftLeft |left, right| Some(left.wrapping_shl(right as u32));
+    shift_right ShiftRight |left, right| Some(left.wrapping_shr(right as u32));
+}
+
+macro_rules! relations {
+    ($($name:ident $holds:ident;)*) => {$(
+        #[inline(always)]
+        pub(super) fn $name(cx: &Scope, left: Value, right: Value) -> Option<bool> {
+            Some(match (left.int_value(), right.int_value()) {
+                (Some(left), Some(right)) => left.cmp(&right),
+                _ if left.is_bigint() && right.is_bigint() => bigint::compare_bigints(left, right),
+                _ if left.is_string() && right.is_string() => compare_strings(cx, left, right)?.cmp(&0),
+                _ => return None,
+            }.$holds())
+        }
+    )*};
+}
+
+relations! {
+    less is_lt;
+    less_or_equal is_le;
+    greater is_gt;
+    greater_or_equal is_ge;
+}
+
+/// Most strings differ in their first units.
+#[inline(always)]
+pub(super) fn compare_strings(_: &Scope, left: Value, right: Value) -> Option<i64> {
+    let (left, right) = (string::try_text(left)?, string::try_text(right)?);
+    let difference =
+        (!left.is_empty() && !right.is_empty()).then(|| i64::from(left.unit(0)) - i64::from(right.unit(0)))?;
+    (difference != 0 || left.len() == 1 && right.len() == 1).then_some(difference.signum())
+}
+
+#[inline(always)]
+pub(super) fn substring<'h>(cx: &'h Scope, string: Value<'h>, start: i64, end: i64) -> Option<Value<'h>> {
+    string::try_substring(cx, string, start as usize..end as usize)
+}
+
+#[inline(always)]
+pub(super) fn string_from_code_unit(cx: &Scope, unit: i64) -> Option<Value<'static>> {
+    u8::try_from(unit).ok().map(|unit| string::character(cx, unit))
+}
+
+#[inline(always)]
+pub(super) fn to_string<'h>(cx: &'h Scope, operand: Value<'h>) -> Option<Value<'h>> {
+    if operand.is_string() {
+        Some(operand)
+    } else {
+        operand.is_number().then(|| string::try_concat_short(cx, &[operand]))?
+    }
+}
+
+#[inline(always)]
+pub(super) fn find_atom<'h>(_: &Scope, operand: Value<'h>) -> Option<Value<'h>> {
+    operand.is_string().then(|| string::atoms::known(operand))?
+}
+
+#[inline(always)]
+pub(super) fn iterator_step<'h>(cx: &'h Scope, iterator: Value<'h>, next: Value, _: Value) -> Option<Value<'h>> {
+    match iterator.tag().filter(|_| next.is_number())? {
+        Tag::StringIterator => crate::builtins::string::iterator::try_step(cx, iterator),
+        Tag::ArrayIterator => array_iterator::try_step(cx, iterator),
+        _ => None,
+    }
+}
+
+#[inline(always)]
+pub(super) fn new_regexp<'h>(cx: &'h Scope, _: Value, _: Value, site: &Site) -> Option<Value<'h>> {
+    crate::builtins::regexp::try_from_literal(cx, site)
+}
+
+#[inline(always)]
+pub(super) fn get_super<'h>(cx: &'h Scope, home: Value, key: Value<'h>, _: Value, _: &Site) -> Option<Value<'h>> {
+    let base = Some(shape::of(cx, home).known_prototype(cx)).filter(|base| base.is_object())?;
+    cache::try_load(cx, base, interned_key(cx, key)?, None)
+}
+
+#[inline(always)]
+pub(super) fn to_numeric<'h>(_: &Scope, operand: Value<'h>) -> Option<Value<'h>> {
+    operand.is_number().then_some(operand)
+}
+
+#[inline(always)]
+pub(super) fn increment(_: &Scope, operand: Value) -> Option<Value<'static>> {
+    operand.int_value()?.checked_add(1).map(Value::int)
+}
+
+#[inline(always)]
+pub(super) fn is_array(_: &Scope, operand: Value) -> Option<bool> {
+    (!matches!(operand.tag(), Some(Tag::Proxy | Tag::CallableProxy))).then(|| operand.has_tag(Tag::Array))
 }
 
 #[inline(always)]
@@ -135,22 +255,29 @@ pub(super) fn still_has_key(cx: &Scope, object: Value, key: Value) -> Option<boo
     cache::try_has(cx, object, key).or_else(|| is_own().then_some(true))
 }
 
-/// The site holds the class's shape once `Symbol.hasInstance` is known to be the original.
+/// The site has the class's shape and prototype, and gains the answer for the operand's shape.
 #[inline(always)]
 pub(super) fn instance_of(cx: &Scope, operand: Value, class: Value, site: &Site) -> Option<bool> {
-    if !class.has_tag(Tag::Function) || class.header().shape != site.other_shape.get() || is_bound(class) {
+    if !class.is_cell() || class.header().shape != site.other_shape.get() {
         return None;
     }
-    let prototype = cache::try_load(cx, class, Key::unrooted(site.private.get()), None)
-        .filter(|prototype| prototype.is_object())?;
-    let mut ancestor = operand;
-    while ancestor.is_object() && !crate::builtins::proxy::is_proxy(ancestor) {
-        ancestor = cx.isolate().shapes.existing(shape_abi::index(ancestor.header().shape))?.known_prototype(cx);
-        if ancestor == prototype {
-            return Some(true);
+    let (prototype, mut ancestor) = (site.payload(cx), operand);
+    let mut is_instance = false;
+    while ancestor.is_object() && !is_instance {
+        if crate::builtins::proxy::is_proxy(ancestor) {
+            return None;
         }
+        ancestor = cx.isolate().shapes.existing(shape_abi::index(ancestor.header().shape))?.known_prototype(cx);
+        is_instance = ancestor == prototype;
     }
-    (!ancestor.is_object() && !ancestor.is_empty()).then_some(false)
+    if ancestor.is_empty() {
+        return None;
+    }
+    if operand.is_cell() {
+        site.own_shape.set(operand.header().shape);
+        site.own_offset.set(is_instance.into());
+    }
+    Some(is_instance)
 }
 
 #[inline(always)]

@@ -26,6 +26,7 @@ mod math;
 mod modules;
 mod objects;
 mod operators;
+mod profile;
 mod promises;
 mod properties;
 pub(crate) mod scopes;
@@ -118,6 +119,7 @@ macro_rules! export {
     };
     (reads $($row:tt)*) => { export!(@bare $($row)*); };
     (notes $($row:tt)*) => { export!(@bare $($row)*); };
+    (resumes $($row:tt)*) => { export!(@bare $($row)*); };
     (@bare $section:ident $name:ident($($parameter:ident: $kind:ident),*) -> $result:ident) => {
         #[unsafe(export_name = concat!("perry_", stringify!($name)))]
         unsafe extern "C" fn $name(isolate: &Isolate, top: *mut u64, $($parameter: raw!($kind)),*) -> raw!($result) {
@@ -132,6 +134,8 @@ macro_rules! export {
             unsafe extern "C" fn rooting(isolate: &Isolate, top: *mut u64, $($parameter: raw!($kind)),*) -> raw!($result) {
                 // SAFETY: generated code passes what the table says, and every value is rooted before the call.
                 unsafe {
+                    #[cfg(test)]
+                    tests::count_slow_path(isolate);
                     let cx = &mut Scope::enter(isolate, top);
                     $(let $parameter = adopted!(cx, $parameter: $kind);)*
                     $(let $parameter = rooted!(cx, $parameter: $kind);)*

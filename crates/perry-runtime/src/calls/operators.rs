@@ -3,6 +3,7 @@
 use super::math;
 use crate::builtins::bigint::{self, Binary, Unary};
 use crate::builtins::{GLOBAL, function as function_builtins};
+use crate::object::{cache, storage, watch};
 use crate::ops;
 use crate::prelude::*;
 use std::cmp::Ordering;
@@ -108,7 +109,17 @@ unary_operators! {
     decrement Decrement |number| number - 1.0;
 }
 
-pub use ops::{is_loosely_equal as loose_equal, to_numeric, to_object, to_string};
+pub use ops::{is_loosely_equal as loose_equal, to_numeric, to_string};
+
+pub fn to_object<'s>(cx: &mut Scope<'s>, operand: Handle) -> JsResult<Handle<'s>> {
+    if operand.is_nullish()
+        && let Some(method) = crate::builtins::stack_trace::calling_built_in(cx)
+        && !["flatMap", "from", "sort", "toSorted"].contains(&&*method)
+    {
+        require_object_coercible(cx, operand, &format!("Array.prototype.{method}"))?;
+    }
+    ops::to_object(cx, operand)
+}
 
 pub fn strict_equal(_: &Scope, left: Value, right: Value) -> bool {
     is_strictly_equal(left, right)
@@ -144,13 +155,26 @@ pub fn type_of<'s>(cx: &mut Scope<'s>, operand: Handle) -> Handle<'s> {
     })
 }
 
+/// A watched class has a shape to itself, so the site can keep its prototype until that or `Symbol.hasInstance` changes.
 pub fn instance_of(cx: &mut Scope, operand: Handle, class: Handle, site: &Site) -> JsResult<bool> {
+    let is_constructor =
+        class.is_object() && function::has_instance_shape(class) && !function_builtins::is_bound(class);
+    if is_constructor {
+        watch::as_prototype(cx, class);
+    }
     let result = ops::instance_of(cx, operand, class)?;
-    if crate::object::cache::is_inherited(cx, class.get(cx), symbol::HAS_INSTANCE, |method| {
-        function_builtins::HAS_INSTANCE.is(method)
-    }) {
-        site.private.set(name!(cx, "prototype").bits());
-        site.set_other(cx, class.header().shape, symbol::HAS_INSTANCE, Value::EMPTY);
+    let is_original = |method: Value| function_builtins::HAS_INSTANCE.is(method);
+    if is_constructor && cache::is_inherited(cx, class.get(cx), symbol::HAS_INSTANCE, is_original) {
+        let key = name!(cx, "prototype");
+        let found = storage::find(crate::shape::of(cx, class), class.get(cx), key);
+        let data = found.filter(|(_, attributes)| !attributes.has(Attributes::ACCESSOR.with(Attributes::UNBORN)));
+        if let Some(prototype) = data.map(|(place, _)| place.read(class.get(cx))).filter(|value| value.is_object()) {
+            if site.other_shape.get() == 0 {
+                cx.isolate().caches.depend(key, site.other_shape.as_ptr().cast());
+            }
+            site.own_shape.set(0);
+            site.set_other(cx, class.header().shape, symbol::HAS_INSTANCE, prototype);
+        }
     }
     Ok(result)
 }

@@ -1,9 +1,11 @@
 //! What specialised code calls in place of a built-in that it has recognised.
 
-use crate::builtins::generator;
 use crate::prelude::*;
 use crate::string::atoms;
 use perry_abi::string::MAX_MATCHED_LENGTH;
+
+pub(super) use crate::builtins::collection::{collection_iterator, entry_value, step_collection};
+pub(super) use crate::builtins::generator::{can_resume, enter_generator, leave_generator, yielded};
 
 pub fn new_array_of_length<'s>(cx: &mut Scope<'s>, length: i64) -> Handle<'s> {
     array::with_length(cx, length as usize)
@@ -14,14 +16,8 @@ pub fn find_atom<'s>(cx: &mut Scope<'s>, operand: Handle) -> Handle<'s> {
         return Handle::UNDEFINED;
     }
     let flat = string::flatten(cx, operand);
-    let found = atoms::known(flat.get(cx)).or_else(|| atoms::find(cx, flat.text(cx), string::hash(flat.get(cx))));
+    let found = atoms::known(flat.get(cx)).or_else(|| atoms::find_and_thin(cx, flat.get(cx)));
     found.map_or(Handle::UNDEFINED, |atom| cx.root(atom))
-}
-
-pub fn finish_step<'s>(cx: &mut Scope<'s>, generator: Handle, status: Handle) -> JsResult<Handle<'s>> {
-    // SAFETY: generated code passes on what the body returned.
-    let outcome = unsafe { cx.accept(status.bits()) };
-    Ok(generator::finish_step(cx, generator, outcome)?.unwrap_or(Handle::EMPTY))
 }
 
 pub fn apply_array<'s>(cx: &mut Scope<'s>, callee: Handle, this: Handle, arguments: Handle) -> JsResult<Handle<'s>> {

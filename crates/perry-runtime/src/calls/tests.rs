@@ -10,7 +10,8 @@ use perry_gc::RegistryKind;
 
 /// Runs a test in an isolate whose program has nothing but the strings that every program has.
 fn in_isolate(options: HeapOptions, test: fn(&mut Scope) -> JsResult<()>) {
-    static HOST: Host = Host { globals: &[], builtin_module: |_, _| Ok(None), before_abort: |_| {} };
+    static HOST: Host =
+        Host { globals: &[], builtin_module: |_, _| Ok(None), call_later: |_, _, _| Ok(()), before_abort: |_| {} };
     let (mut strings, mut atoms) = (Vec::new(), vec![0; 1024]);
     for text in (0..=255).map(|unit| vec![unit]).chain([vec![]]) {
         let hash = abi::hash(&text);
@@ -36,8 +37,20 @@ fn blank_site() -> Site {
     unsafe { std::mem::zeroed() }
 }
 
-fn quickly(cx: &Scope, object: Handle, key: impl Peek) -> Option<u64> {
-    fast::get_keyed(cx, object.get(cx), key.get(cx)).map(Peek::bits)
+#[derive(Default)]
+struct SlowPaths(std::cell::Cell<u32>);
+
+pub(super) fn count_slow_path(isolate: &Isolate) {
+    isolate.state::<SlowPaths>().0.update(|count| count + 1);
+}
+
+/// `object[key]` as generated code calls for it, unless that left the fast path.
+fn quickly(cx: &mut Scope, object: Handle, key: impl Peek) -> Option<u64> {
+    let count = &cx.isolate().state::<SlowPaths>().0;
+    let before = count.get();
+    // SAFETY: the values are current, and the top is that of the innermost scope.
+    let value = unsafe { super::get_keyed(cx.isolate(), cx.top(), object.bits(), key.bits()) };
+    (count.get() == before).then_some(value)
 }
 
 #[test]
@@ -78,6 +91,20 @@ fn accessors_and_inherited_elements_leave_the_fast_path() {
             assert_eq!(quickly(cx, list, Value::int(0)), None);
             assert_eq!(get(cx, list, Key::index(0))?.int_value(), Some(5));
         }
+        Ok(())
+    });
+}
+
+#[test]
+fn an_array_on_the_address_of_a_dead_map_reads_as_an_array() {
+    in_isolate(HeapOptions::default(), |cx| {
+        MAP_CLASS.create(cx);
+        cx.collect_garbage();
+        let address = MAP_CLASS.create(&mut cx.nested()).bits();
+        cx.collect_garbage();
+        let list = array::from_handles(cx, &[cx.int(7)]);
+        assert!(list.bits() == address || list.word(word_at(perry_abi::cell::array::ELEMENTS)) == address);
+        assert_eq!(quickly(cx, list, Value::int(0)), Some(Value::int(7).bits()));
         Ok(())
     });
 }

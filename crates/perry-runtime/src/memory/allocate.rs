@@ -115,10 +115,10 @@ impl<'s> Scope<'s> {
         self.isolate().with_heap(|heap| heap.count_outside_bytes(bytes.saturating_sub(before)));
     }
 
-    /// Lets the collector use a little of the time for which the program is about to wait.
-    pub fn tidy_heap(&mut self) {
+    /// Lets the collector use the `time` for which the program is sure to wait, and a little more.
+    pub fn tidy_heap(&mut self, time: std::time::Duration) {
         let (mut roots, top) = (self.isolate(), self.top() as usize);
-        roots.with_heap(|heap| heap.tidy(top, &mut roots));
+        roots.with_heap(|heap| heap.tidy(time, top, &mut roots));
     }
 
     /// Collects both generations.

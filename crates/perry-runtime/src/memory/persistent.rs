@@ -22,6 +22,7 @@ impl Persistent {
         cx.root(self.handle())
     }
 
+    #[inline(always)]
     pub fn set(&self, cx: &Scope, value: impl Peek) {
         // SAFETY: the slot is this one's own, in a mapping that lasts as long as the isolate and holds only values.
         unsafe { cx.isolate().store_outside(self.0, value.bits()) }

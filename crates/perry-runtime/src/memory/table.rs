@@ -8,7 +8,7 @@ use super::scope::{Handle, Scope};
 use super::value::{Peek, Value};
 use crate::object::storage::identity_hash_if_any;
 use perry_abi::cell::{Header, Tag};
-use perry_abi::value::EMPTY;
+use perry_abi::value::{EMPTY, TRUE};
 use perry_gc::RegistryKind;
 use std::cell::Cell;
 
@@ -20,7 +20,7 @@ const LIVE: usize = 3;
 const MASK: usize = 4;
 /// Every entry before this one is deleted, which keeps a table that is used as a queue quick.
 const FIRST: usize = 5;
-/// The table that replaced this one. Iterators follow it.
+/// The table that replaced this one, which iterators follow. Until then, `true` if any iterator has met this one.
 const SUCCESSOR: usize = 6;
 /// The distance in bytes from the table to its index.
 const INDEX: usize = 7;
@@ -58,7 +58,7 @@ pub(crate) fn stored_hash(key: Value) -> u32 {
 impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
     /// A new table with room for `entries`.
     pub fn allocate<'s>(cx: &mut Scope<'s>, entries: usize) -> Handle<'s> {
-        let capacity = entries.next_power_of_two().max(MIN_CAPACITY);
+        let capacity = Self::capacity_for(entries);
         let traced = ENTRIES + capacity * WIDTH;
         let header = |words: usize| Header::new(Tag::Table, 0, words as u32 - 1);
         let table;
@@ -77,22 +77,45 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
         table
     }
 
+    /// Drops the deleted entries where they are, if no iterator can tell and the table then has the right size.
+    #[inline(never)]
+    pub fn try_compact(self, cx: &Scope) -> bool {
+        let (live, used) = (self.len(), self.0.word(USED) as usize);
+        if self.0.word(SUCCESSOR) != EMPTY || Self::capacity_for(live + live / 2 + 1) != self.capacity() {
+            return false;
+        }
+        // SAFETY: the index has twice as many words as the table has room for entries.
+        unsafe { self.index().write_bytes(0, self.capacity() * 2) };
+        self.fill_from(cx, self);
+        (ENTRIES + live * WIDTH..ENTRIES + used * WIDTH).for_each(|word| self.0.set_word(word, EMPTY));
+        self.0.set_word(FIRST, 0);
+        true
+    }
+
+    fn capacity_for(entries: usize) -> usize {
+        entries.next_power_of_two().max(MIN_CAPACITY)
+    }
+
     /// A copy of `table` without its deleted entries, and with room for as many again as are left.
     #[inline(never)]
     pub fn rebuild<'s>(cx: &mut Scope<'s>, table: Handle) -> Handle<'s> {
         let live = table.word(LIVE) as usize;
         let copy = Self::allocate(cx, live + live / 2 + 1);
-        let (from, to) = (Table::<WIDTH>(table.get(cx)), Table::<WIDTH>(copy.get(cx)));
-        for (number, entry) in from.entries().enumerate() {
-            for offset in 0..WIDTH {
-                to.0.set_word(ENTRIES + number * WIDTH + offset, from.0.word(entry + offset));
-            }
-            to.link(stored_hash(from.0.at(entry)), number);
-        }
-        copy.set_word(USED, live as u64);
-        copy.set_word(LIVE, live as u64);
-        copy.note_stores(cx, ENTRIES, live * WIDTH);
+        Table::<WIDTH>(copy.get(cx)).fill_from(cx, Table(table.get(cx)));
         copy
+    }
+
+    /// Takes the entries of `from`, which may be this table. The index must be empty.
+    #[inline(always)]
+    fn fill_from(self, cx: &Scope, from: Self) {
+        for (number, entry) in from.entries().enumerate() {
+            self.link(stored_hash(from.0.at(entry)), number);
+            (0..WIDTH)
+                .for_each(|offset| self.0.set_word(ENTRIES + number * WIDTH + offset, from.0.word(entry + offset)));
+        }
+        self.0.set_word(USED, from.len() as u64);
+        self.0.set_word(LIVE, from.len() as u64);
+        self.0.note_stores(cx, ENTRIES, from.len() * WIDTH);
     }
 
     #[inline(always)]
@@ -184,6 +207,12 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
         true
     }
 
+    /// The first word of the entry with a number.
+    #[inline(always)]
+    pub fn entry_at(self, number: usize) -> usize {
+        ENTRIES + number * WIDTH
+    }
+
     /// The first word of each entry, in order.
     #[inline]
     pub fn entries(self) -> impl Iterator<Item = usize> + use<'h, WIDTH> {
@@ -203,9 +232,18 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
         Some((ENTRIES + number * WIDTH, number + 1))
     }
 
+    /// Says that an iterator counts its position in this table, which is the current one.
+    pub fn note_iterator(self) {
+        self.0.set_word(SUCCESSOR, TRUE);
+    }
+
     /// Tells iterators that `successor` has replaced this table. If `cleared`, it has none of the entries.
     pub fn retire(self, cx: &Scope, successor: impl Peek, cleared: bool) {
-        self.0.set_field(cx, SUCCESSOR, successor);
+        // A dead old table would keep every later one alive until the next major collection.
+        if self.0.word(SUCCESSOR) != EMPTY {
+            self.0.set_field(cx, SUCCESSOR, successor);
+            successor.set_word(SUCCESSOR, TRUE);
+        }
         if self.capacity() >= MIN_OUTSIDE_CAPACITY {
             let word = 1 + self.0.word(TRACED) as usize;
             // SAFETY: `allocate` attached the index there, and iterators, which alone use a retired table, do not read it.
@@ -222,7 +260,7 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
     /// The current table, and where an iterator that was at entry number `position` of this one is in it.
     #[inline]
     pub fn follow(mut self, mut position: usize) -> (Self, usize) {
-        while self.0.word(SUCCESSOR) != EMPTY {
+        while self.0.at(SUCCESSOR).is_cell() {
             position = self.entries().take_while(|&entry| entry < ENTRIES + position * WIDTH).count();
             self = Self(self.0.at(SUCCESSOR));
         }

@@ -8,16 +8,46 @@ use std::rc::Rc;
 
 /// Each captures the path of the file that it resolves from, and that file's number if it is in the program.
 static REQUIRE: Native = Native::new("require", 1, |cx, _, args| {
-    let module = requested(cx, args)?;
+    let module = match requested(cx, args) {
+        Ok(module) => module,
+        Err(thrown) => {
+            let (disk, file) = find_on_disk(cx, args, thrown)?;
+            return invoke(cx, disk, name!(cx, "load"), &[file]);
+        }
+    };
     let parent = Key::from_string(cx, args.captured(cx, 0));
     let cache = cache(cx);
     let parent = get(cx, cache, parent)?;
     require(cx, &module, parent)
 });
-static RESOLVE: Native = Native::new("resolve", 2, |cx, _, args| {
-    let module = requested(cx, args)?;
-    Ok(if module.path.starts_with('/') { string::from_str(cx, &module.path) } else { args.get(0) })
+static RESOLVE: Native = Native::new("resolve", 2, |cx, _, args| match requested(cx, args) {
+    Ok(module) => Ok(if module.path.starts_with('/') { string::from_str(cx, &module.path) } else { args.get(0) }),
+    Err(thrown) => find_on_disk(cx, args, thrown).map(|(_, file)| file),
 });
+
+/// The host's module that loads from the disk, and the file that it has for a request. Otherwise throws again.
+fn find_on_disk<'s>(cx: &mut Scope<'s>, args: Args<'s>, thrown: Thrown) -> JsResult<(Handle<'s>, Handle<'s>)> {
+    let error = cx.catch(thrown);
+    if args.get(0).is_string()
+        && let Some(disk) = super::builtin_exports(cx, "internal/module/disk")?
+        && let Some(file) = invoke(cx, disk, name!(cx, "resolve"), &[args.captured(cx, 0), args.get(0)])?.to_option()
+    {
+        return Ok((disk, file));
+    }
+    Err(cx.throw(error))
+}
+
+/// Packages list it, and add to it. Files are loaded at build time, so nothing calls what it holds.
+static EXTENSIONS: Intrinsic = Intrinsic::object(&[
+    Member::method(".js", 2, no_hooks).enumerable(),
+    Member::method(".json", 2, no_hooks).enumerable(),
+    Member::method(".node", 2, no_hooks).enumerable(),
+])
+.without_parent();
+
+fn no_hooks<'s>(cx: &mut Scope<'s>, _: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
+    Err(throw_error!(cx, Plain, "The loaders in require.extensions are not implemented"))
+}
 
 fn requested<'s>(cx: &mut Scope<'s>, args: Args<'s>) -> JsResult<Rc<Module>> {
     if !args.get(0).is_string() {
@@ -56,8 +86,10 @@ pub(crate) fn require_function<'s>(cx: &mut Scope<'s>, module: &Module) -> JsRes
     let captured =
         [string::from_str(cx, module.file()), module.index.map_or(Handle::UNDEFINED, |it| cx.unsigned(it as u64))];
     let [require, resolve] = [&REQUIRE, &RESOLVE].map(|native| function::new_native(cx, native, &captured));
-    let (main, cache) = (Module::at(cx, 0)?.kept(cx, Kept::Object).unwrap_or(Handle::UNDEFINED), cache(cx));
-    add_all(cx, require, [("resolve", resolve), ("main", main), ("cache", cache)]);
+    let (main, cache) =
+        (Module::at(cx, loader(cx).entry.get())?.kept(cx, Kept::Object).unwrap_or(Handle::UNDEFINED), cache(cx));
+    let extensions = EXTENSIONS.get(cx);
+    add_all(cx, require, [("resolve", resolve), ("main", main), ("cache", cache), ("extensions", extensions)]);
     Ok(require)
 }
 
@@ -67,7 +99,7 @@ pub(crate) fn module_object<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult
 }
 
 fn new_object<'s>(cx: &mut Scope<'s>, module: &Module, parent: Handle) -> JsResult<Handle<'s>> {
-    let is_entry = module.index == Some(0);
+    let is_entry = module.index == Some(loader(cx).entry.get());
     let [id, folder, file] =
         [if is_entry { "." } else { module.file() }, module.folder(), module.file()].map(|it| string::from_str(cx, it));
     let (object, exports) = (object::new(cx), object::new(cx));

@@ -28,6 +28,9 @@ struct Loader {
     cache: OnceCell<Persistent>,
     /// How many modules have begun to wait for an `await`.
     async_count: Cell<u32>,
+    /// The index of the module that the isolate starts at.
+    entry: Cell<usize>,
+    start: OnceCell<(Option<String>, &'static str)>,
 }
 
 pub(crate) struct Module {
@@ -163,10 +166,24 @@ pub fn builtin_exports<'s>(cx: &mut Scope<'s>, name: &str) -> JsResult<Option<Ha
     module.map(|module| commonjs::require(cx, &module, Handle::UNDEFINED)).transpose()
 }
 
+/// Has the isolate start with a built-in module, if the program has that, and then perhaps at another module than the
+/// first. A relative path is taken from the first.
+pub fn start_at(cx: &Scope, path: Option<String>, prelude: &'static str) {
+    loader(cx).start.get_or_init(|| (path, prelude));
+}
+
 /// Evaluates the entry, and gives what [`perry_abi::program::Program::main`] should.
 pub(crate) fn run<'s>(cx: &mut Scope<'s>, describe: Handle, count: usize) -> JsResult<Handle<'s>> {
     loader(cx).program.get_or_init(|| (Persistent::new(cx, describe), count));
-    let entry = Module::at(cx, 0)?;
+    if let Some((path, prelude)) = loader(cx).start.get() {
+        builtin_exports(cx, prelude)?;
+        if let Some(path) = path {
+            let first = Module::at(cx, 0)?;
+            let path = if path.starts_with('/') { path.clone() } else { format!("./{path}") };
+            loader(cx).entry.set(resolve::resolve(cx, &first, &path, true)?.index.unwrap_or_default());
+        }
+    }
+    let entry = Module::at(cx, loader(cx).entry.get())?;
     if !entry.is_es() {
         return commonjs::require(cx, &entry, Handle::NULL).map(|_| Handle::UNDEFINED);
     }
@@ -205,7 +222,7 @@ pub(crate) fn namespace_of<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult<
         return Ok(known);
     }
     let made = match module.is_es() {
-        true => namespace::new(cx, module.field(cx, field::NAMES), module.field(cx, field::READER)),
+        true => namespace::of_bindings(cx, module)?,
         false => namespace::of_exports(cx, module)?,
     };
     Ok(module.keep(cx, Kept::Namespace, made))
@@ -224,7 +241,7 @@ pub(crate) fn import_meta<'s>(cx: &mut Scope<'s>, module: &Module) -> Handle<'s>
     let resolve = function::new_native(cx, &RESOLVE, &[cx.unsigned(module.index.unwrap_or_default() as u64)]);
     let url = file_url(module.file()) + &module.path[module.file().len()..];
     let [folder, file, url] = [module.folder(), module.file(), &url].map(|text| string::from_str(cx, text));
-    let is_main = Handle::boolean(module.index == Some(0));
+    let is_main = Handle::boolean(module.index == Some(loader(cx).entry.get()));
     let meta = object::create(cx, Handle::NULL);
     add_all(cx, meta, [("dirname", folder), ("filename", file), ("main", is_main), ("resolve", resolve), ("url", url)]);
     module.keep(cx, Kept::Meta, meta)

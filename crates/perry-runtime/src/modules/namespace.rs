@@ -17,7 +17,35 @@ const EXPORTED: Attributes = Attributes::WRITABLE.with(Attributes::ENUMERABLE);
 
 static NAMESPACE: Class = Class::new(Tag::Namespace, 3, &OBJECT_PROTOTYPE).with_exotic(&Exports);
 
-pub(super) fn new<'s>(cx: &mut Scope<'s>, names: Handle, reader: Handle) -> Handle<'s> {
+/// The namespace of an ES module.
+pub(super) fn of_bindings<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult<Handle<'s>> {
+    if !module.field(cx, field::NAMES).is_object() {
+        let message =
+            format!("The exports of '{}' were left out, since nothing loads it by a literal path", module.file());
+        return Err(super::coded_error(cx, "ERR_MODULE_NOT_FOUND", message));
+    }
+    let own = new(cx, module.field(cx, field::NAMES), module.field(cx, field::READER));
+    let stars = module.text(cx, field::FOREIGN_STARS);
+    if stars.is_empty() {
+        return Ok(own);
+    }
+    let (source, mut names) = (object::create(cx, own), texts(cx, cx.load(own, NAMES)));
+    for index in stars.split_whitespace().flat_map(str::parse) {
+        let cx = &mut *cx.nested();
+        let star = Module::at(cx, index)?;
+        let exports = namespace_of(cx, &star)?;
+        for name in texts(cx, cx.load(exports, NAMES)).into_iter().filter(|name| name != "default") {
+            let key = Key::from_utf8(cx, &name);
+            if !has_property(cx, source, key)? {
+                get(cx, exports, key).and_then(|value| create_data_property(cx, source, key, value))?;
+                names.push(name);
+            }
+        }
+    }
+    Ok(view(cx, source, names))
+}
+
+fn new<'s>(cx: &mut Scope<'s>, names: Handle, reader: Handle) -> Handle<'s> {
     let positions = object::create(cx, Handle::NULL);
     for position in 0..array::length(names) {
         let cx = &mut *cx.nested();
@@ -103,7 +131,7 @@ pub(super) fn for_require<'s>(cx: &mut Scope<'s>, module: &Module) -> JsResult<H
     }
     let source = object::create(cx, namespace);
     object::add(cx, source, name!(cx, "__esModule"), Handle::TRUE, Attributes::DEFAULT);
-    let mut names = texts(cx, module.field(cx, field::NAMES));
+    let mut names = texts(cx, cx.load(namespace, NAMES));
     names.push("__esModule".into());
     let marked = view(cx, source, names);
     Ok(module.keep(cx, Kept::Required, marked))

@@ -13,6 +13,7 @@ use crate::isolate::Isolate;
 use crate::memory::value::set_layout_and_shape;
 use crate::prelude::*;
 use crate::shape::{self, Shape, flags};
+use perry_abi::cell::typed_array;
 use perry_abi::isolate::{self as abi, InlineCache};
 use perry_abi::program::SlotKind;
 use perry_gc::Mapping;
@@ -42,6 +43,7 @@ enum Handler {
     Volatile,
     ArrayLength,
     StringLength,
+    TypedLength,
     /// Of a function whose properties are unborn.
     FunctionLength,
     /// The payload is the function.
@@ -295,6 +297,7 @@ pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Optio
             Some(Place::Overflow(entry.word()).read(cell))
         }
         Handler::ArrayLength => Some(Value::unsigned(array::length(cell))),
+        Handler::TypedLength => Some(Value::unsigned(cell.word(word_at(typed_array::LENGTH)))),
         Handler::StringLength => Some(Value::int(string::length(cell) as i32)),
         Handler::FunctionLength if !is_bound(cell) => Some(Value::int(function::record(cell).length as i32)),
         Handler::Volatile => load_entry(cx, entry.payload(cx), key),
@@ -324,25 +327,32 @@ pub(crate) fn try_load_from_dictionary<'h>(cx: &'h Scope, object: Value<'h>, key
     let table = storage::dictionary(object);
     match table.lookup(key) {
         Some(entry) => is_plain_data(table.attributes(entry)).then(|| table.0.at(entry + 1)),
-        None => is_surely_not_inherited(cx, object, key).then_some(Value::UNDEFINED),
+        None => try_inherit(cx, object, key).map(|found| found.unwrap_or(Value::UNDEFINED)),
     }
 }
 
 /// Whether a plain dictionary's prototypes lack a key that is not an index. Such keys are too many to cache.
 #[inline]
 pub(crate) fn is_surely_not_inherited(cx: &Scope, object: Value, key: Key) -> bool {
+    try_inherit(cx, object, key) == Some(None)
+}
+
+/// The value that such a dictionary inherits, or that it inherits none, if a walk of plain objects shows either.
+#[inline]
+fn try_inherit<'h>(cx: &'h Scope, object: Value, key: Key) -> Option<Option<Value<'h>>> {
     let may_be_index = |text: Text| text.is_empty() || text.unit(0) <= b'9' as u16 && text.array_index().is_some();
-    if object.header().tag != Tag::Object || key.text().is_none_or(may_be_index) {
-        return false;
+    if object.header().tag != Tag::Object || key.is_private() || key.text().is_some_and(may_be_index) {
+        return None;
     }
     let mut holder = shape::of(cx, object).known_prototype(cx);
     while holder.has_tag(Tag::Object) {
-        if storage::dictionary(holder).lookup(key).is_some() {
-            return false;
+        let table = storage::dictionary(holder);
+        if let Some(entry) = table.lookup(key) {
+            return is_plain_data(table.attributes(entry)).then(|| Some(table.0.at(entry + 1)));
         }
         holder = shape::of(cx, holder).known_prototype(cx);
     }
-    holder.is_null()
+    holder.is_null().then_some(None)
 }
 
 /// Whether an object has a named property, if that is cached.
@@ -472,6 +482,16 @@ enum Resolved<'s> {
     Nothing,
 }
 
+/// For a getter that a typed array inherits.
+fn is_original_length(cx: &Scope, getter: Handle) -> bool {
+    let is_native = || {
+        let record = function::record(getter);
+        // SAFETY: a record's name is static.
+        record.source.len == 0 && unsafe { record.name.as_slice() } == b"get length"
+    };
+    cx.isolate().is_intact(perry_abi::Fuse::TypedArrays) && is_native()
+}
+
 /// Finds a named property without running user code, and caches the way to it.
 fn resolve<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, site: Option<&Site>) -> Resolved<'s> {
     let (caches, tag) = (&cx.isolate().caches, cell.header().tag);
@@ -507,6 +527,9 @@ fn resolve<'s>(cx: &mut Scope<'s>, cell: Handle, key: Key, site: Option<&Site>) 
         Inherited::Property { holder, value, attributes } => {
             let property = OwnProperty { attributes, value };
             let (handler, payload) = match property.getter(cx).to_option() {
+                Some(getter) if tag == Tag::TypedArray && is_original_length(cx, getter) => {
+                    (Handler::TypedLength, getter)
+                }
                 Some(getter) => (Handler::InheritedAccessor, getter),
                 None if property.is_accessor() => (Handler::Inherited, Handle::UNDEFINED),
                 None if attributes.has(Attributes::VOLATILE) => (Handler::Volatile, holder),

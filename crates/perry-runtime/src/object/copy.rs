@@ -182,11 +182,20 @@ fn copy_cached(cx: &Scope, target: Value, source: Value, shape: &Shape, kind: St
     })
 }
 
-/// `Object.assign` for one source, if no store can run user code. Says whether it finished; starting again is harmless.
-pub(crate) fn assign_plain(cx: &Scope, target: Handle, source: Handle) -> bool {
-    regular_shape(cx, source).is_some_and(|shape| {
-        copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Assign) == shape.count as usize
-    })
+/// `Object.assign` for one source, if that is regular. Says whether it was.
+pub(crate) fn assign_plain(cx: &mut Scope, target: Handle, source: Handle) -> JsResult<bool> {
+    let Some(shape) = regular_shape(cx, source) else { return Ok(false) };
+    let copied = copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Assign);
+    // A setter may change the source, and with it the life of its shape.
+    let rest: SmallVec<[Key; 8]> =
+        (copied..shape.count as usize).map(|index| Key::from_interned(cx.root(shape.field(index).key))).collect();
+    for key in rest {
+        let cx = &mut *cx.nested();
+        if let Some(own) = object::get_own_property(cx, source, key)?.filter(|own| own.attributes.enumerable()) {
+            own.read(cx, source).and_then(|value| set(cx, target, key, value))?;
+        }
+    }
+    Ok(true)
 }
 
 /// <https://tc39.es/ecma262/#sec-copydataproperties>, to an ordinary object that no user code has seen.

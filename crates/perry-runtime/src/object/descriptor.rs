@@ -1,5 +1,6 @@
 //! Property attributes and descriptors.
 
+use super::Template;
 use crate::prelude::*;
 use perry_abi::cell::Header;
 
@@ -214,6 +215,17 @@ impl<'s> Descriptor<'s> {
 
     /// <https://tc39.es/ecma262/#sec-frompropertydescriptor>
     pub fn to_object<'t>(&self, cx: &mut Scope<'t>) -> Handle<'t> {
+        static DATA: Template<4> = Template(["value", "writable", "enumerable", "configurable"]);
+        static ACCESSOR: Template<4> = Template(["get", "set", "enumerable", "configurable"]);
+        if let (Some(enumerable), Some(configurable)) =
+            (self.enumerable.map(Handle::boolean), self.configurable.map(Handle::boolean))
+        {
+            if let (Some(value), Some(writable)) = (self.value, self.writable) {
+                return DATA.create(cx, [value, Handle::boolean(writable), enumerable, configurable]);
+            } else if let (Some(get), Some(set)) = (self.get, self.set) {
+                return ACCESSOR.create(cx, [get, set, enumerable, configurable]);
+            }
+        }
         let result = object::new(cx);
         for (key, value) in [
             (name!(cx, "value"), self.value),

@@ -61,19 +61,26 @@ pub(crate) fn simple_keys<'s>(cx: &mut Scope<'s>, object: Handle, shape: &Shape)
         return cx.root(keys);
     }
     let keys = array::with_capacity(cx, named_count(cx, object));
-    let push = |key: Key, attributes: Attributes| {
-        if attributes.enumerable() && key.is_string() {
-            array::push_within_capacity(cx, keys, key);
-        }
-    };
-    if shape.has(flags::DICTIONARY) {
-        let table = storage::dictionary(object.get(cx));
-        table.entries().for_each(|entry| push(table.key(entry), table.attributes(entry)));
-    } else {
-        shape.with_fields(|fields| fields.iter().for_each(|field| push(field.key, field.attributes)));
+    for_each_enumerable_key(object.get(cx), shape, |key| array::push_within_capacity(cx, keys, key));
+    if !shape.has(flags::DICTIONARY) {
         shape.set_key_array(cx, keys);
     }
     keys
+}
+
+#[inline(always)]
+fn for_each_enumerable_key<'h>(object: Value<'h>, shape: &Shape, mut visit: impl FnMut(Key<'h>)) {
+    let mut consider = |key: Key<'h>, attributes: Attributes| {
+        if attributes.enumerable() && key.is_string() {
+            visit(key);
+        }
+    };
+    if shape.has(flags::DICTIONARY) {
+        let table = storage::dictionary(object);
+        table.entries().for_each(|entry| consider(table.key(entry), table.attributes(entry)));
+    } else {
+        shape.with_fields(|fields| fields.iter().for_each(|field| consider(field.key, field.attributes)));
+    }
 }
 
 /// <https://tc39.es/ecma262/#sec-enumerableownproperties>, for keys: a new array of strings.
@@ -119,6 +126,27 @@ fn inherits_nothing(cx: &mut Scope, shape: &Shape) -> bool {
     true
 }
 
+/// The keys of a simple object and then those of its prototypes, if they are simple too.
+fn simple_chain_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> Option<Handle<'s>> {
+    let mut chain = smallvec::SmallVec::<[Handle; 8]>::new();
+    let mut holder = cx.root(object);
+    while holder.is_object() && chain.len() < chain.inline_size() {
+        chain.push(holder);
+        holder = simple_shape(cx, holder)?.prototype(cx);
+    }
+    holder.is_null().then_some(())?;
+    let keys = array::with_capacity(cx, chain.iter().map(|&holder| named_count(cx, holder)).sum());
+    for (depth, &holder) in chain.iter().enumerate() {
+        let has = |nearer: &Handle, key| storage::find(shape::of(cx, *nearer), nearer.get(cx), key).is_some();
+        for_each_enumerable_key(holder.get(cx), shape::of(cx, holder), |key| {
+            if !chain[..depth].iter().any(|nearer| has(nearer, key)) {
+                array::push_within_capacity(cx, keys, key);
+            }
+        });
+    }
+    Some(keys)
+}
+
 /// The keys that `for...in` visits, as an array that others may share.
 pub(crate) fn for_in_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> JsResult<Handle<'s>> {
     if !crate::builtins::proxy::is_proxy(object) && inherits_nothing(cx, shape::of(cx, object)) {
@@ -126,6 +154,9 @@ pub(crate) fn for_in_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> JsResult<Ha
             Some(shape) => Ok(simple_keys(cx, object, shape)),
             None => enumerable_own_keys(cx, object),
         };
+    }
+    if let Some(keys) = simple_chain_keys(cx, object) {
+        return Ok(keys);
     }
     let (result, seen, holder) = (array::with_capacity(cx, 0), object::create(cx, Handle::NULL), cx.variable(object));
     storage::make_dictionary(cx, seen);

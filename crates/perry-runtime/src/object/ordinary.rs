@@ -29,7 +29,7 @@ pub fn set_prototype_of(cx: &mut Scope, object: Handle, prototype: Handle) -> bo
     }
     watch::as_prototype(cx, prototype);
     let prototype = Prototype::new(cx, Class::of(cx, object), prototype.get(cx));
-    storage::reshape(cx, object, Change::Unique, |traits| traits.prototype = prototype, |field| field.attributes);
+    storage::reshape(cx, object, Change::Prototype, |traits| traits.prototype = prototype, |field| field.attributes);
     watch::everything_changed(cx, object);
     true
 }

@@ -228,7 +228,11 @@ pub(crate) fn add(cx: &mut Scope, object: Handle, key: Key, value: Handle, attri
         }
         make_dictionary(cx, object);
     }
+    let is_full = dictionary(object.get(cx)).is_full();
     insert_entry(cx, cx.load(object, EXTENSION), DICTIONARY, key, value, attributes);
+    if is_full {
+        watch::table_moved(cx, object);
+    }
     watch::property_changed(cx, object, key);
 }
 
@@ -297,6 +301,7 @@ pub(crate) fn remove(cx: &mut Scope, object: Handle, key: Key) {
     if table.is_wasteful() {
         let rebuilt = Dictionary::rebuild(cx, cx.root(table.0));
         object.field(cx, EXTENSION).set_field(cx, DICTIONARY, rebuilt);
+        watch::table_moved(cx, object);
     }
     watch::property_changed(cx, object, key);
 }
@@ -338,6 +343,8 @@ pub(crate) enum Change {
     PreventExtensions,
     Seal,
     Freeze,
+    /// It stays last, since the id of the prototype is added to it.
+    Prototype,
 }
 
 /// What a shape has besides its fields.
@@ -391,9 +398,7 @@ pub(crate) fn reshape<'h>(
         let root = shape::root(cx, shape.class, traits.prototype, shape.words(), traits.layout, traits.flags);
         shape::replay(cx, shape, root, attributes)
     };
-    set_shape(
-        cx,
-        object,
-        if change == Change::Unique { compute() } else { shape::memoize(cx, shape, change as u32, compute) },
-    );
+    // A remembered shape keeps its prototype alive, so the id cannot come to mean another.
+    let name = change as u32 + if change == Change::Prototype { traits.prototype.id } else { 0 };
+    set_shape(cx, object, if change == Change::Unique { compute() } else { shape::memoize(cx, shape, name, compute) });
 }

@@ -16,6 +16,10 @@ use std::cell::RefCell;
 #[derive(Default)]
 pub(crate) struct Assumptions(FxHashMap<u32, Vec<&'static Assumption>>);
 
+/// Those of them that say where a value is kept.
+#[derive(Default)]
+struct Placements(RefCell<Vec<&'static Assumption>>);
+
 /// The class that bound each root that has assumptions about it.
 #[derive(Default)]
 struct Classes(RefCell<FxHashMap<u32, Persistent>>);
@@ -71,6 +75,13 @@ fn watched_property_changed(cx: &Scope, object: Handle, key: Key) {
     }
 }
 
+/// Follows the replacement of any object's dictionary.
+pub(crate) fn table_moved(cx: &Scope, object: Handle) {
+    if object.header().tag == Tag::Function && shape::of(cx, object).has(flags::WATCHED) {
+        cx.isolate().state::<Placements>().0.borrow().iter().for_each(|assumption| evaluate(cx, assumption));
+    }
+}
+
 /// Follows a change of any object's prototype.
 pub(crate) fn everything_changed(cx: &Scope, object: Handle) {
     let shape = shape::of(cx, object);
@@ -111,6 +122,9 @@ pub(crate) fn start_assumptions(cx: &Scope, root: u32) {
     for assumption in assumptions_of(cx, root) {
         let hash = if assumption.key == 0 { 0 } else { Key::unrooted(assumption.key).hash() };
         cx.isolate().assumptions.borrow_mut().0.entry(hash).or_default().push(assumption);
+        if matches!(assumption.kind, AssumptionKind::Vector | AssumptionKind::Index | AssumptionKind::WritableIndex) {
+            cx.isolate().state::<Placements>().0.borrow_mut().push(assumption);
+        }
         evaluate(cx, assumption);
     }
 }
@@ -121,6 +135,12 @@ fn assumptions_of(cx: &Scope, root: u32) -> impl Iterator<Item = &'static Assump
     all[all.partition_point(|assumption| assumption.root < root)..]
         .iter()
         .take_while(move |assumption| assumption.root == root)
+}
+
+/// Whether code may take an instance's shape as proof that it has no such property of its own.
+pub(crate) fn is_assumed_inherited(cx: &Scope, root: u32, key: Key) -> bool {
+    assumptions_of(cx, root)
+        .any(|assumption| assumption.key == key.bits() && assumption.kind != AssumptionKind::Addable)
 }
 
 /// Binds a new class's constant root, so that specialised code finds its assumptions true from the start.
@@ -156,6 +176,9 @@ fn witness<'h>(cx: &'h Scope, assumption: &Assumption) -> Option<Value<'h>> {
     match assumption.kind {
         AssumptionKind::Anchor => return Some(anchor),
         AssumptionKind::Parent => return Some(holder).filter(is_expected),
+        AssumptionKind::Vector | AssumptionKind::Index | AssumptionKind::WritableIndex => {
+            return placement(cx, assumption.kind, holder, key);
+        }
         _ => {}
     }
     let mut found = None;
@@ -173,11 +196,31 @@ fn witness<'h>(cx: &'h Scope, assumption: &Assumption) -> Option<Value<'h>> {
         AssumptionKind::Addable => {
             found.is_none_or(|(_, attributes)| attributes.writable()).then_some(Value::boolean(true))
         }
-        AssumptionKind::Data => born
-            .filter(|(_, attributes)| !attributes.has(Attributes::ACCESSOR.with(Attributes::VOLATILE)))
-            .map(|(value, _)| value),
         AssumptionKind::Getter => Some(accessor?.at(GETTER)).filter(is_expected),
         AssumptionKind::Setter => Some(accessor?.at(SETTER)).filter(is_expected),
         _ => Some(born?.0).filter(is_expected),
     }
+}
+
+fn placement<'h>(cx: &'h Scope, kind: AssumptionKind, mut holder: Value<'h>, key: Key) -> Option<Value<'h>> {
+    let must_be_own = kind == AssumptionKind::WritableIndex || key.is_private();
+    let (table, entry) = loop {
+        let table = holder.has_tag(Tag::Function).then(|| storage::dictionary(holder))?;
+        match table.lookup(key) {
+            Some(entry) => break (table, entry),
+            None if must_be_own => return None,
+            None => holder = shape::of(cx, holder).known_prototype(cx),
+        }
+    };
+    let attributes =
+        Some(table.attributes(entry)).filter(|it| !it.has(Attributes::ACCESSOR.with(Attributes::UNBORN)))?;
+    if kind == AssumptionKind::WritableIndex {
+        if !attributes.writable() || table.0.at(entry + 1).is_callable() || key == name!(cx, "prototype") {
+            return None;
+        }
+        // No cache may keep a value that generated code changes unseen.
+        table.set_attributes(entry, attributes.with(Attributes::VOLATILE));
+        cx.isolate().caches.invalidate(key);
+    }
+    Some(if kind == AssumptionKind::Vector { table.0 } else { Value::int(entry as i32) })
 }

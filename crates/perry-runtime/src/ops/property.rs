@@ -61,7 +61,9 @@ pub(crate) fn get_slowly<'s>(
         return Err(type_error!(cx, "Cannot read properties of {} (reading '{key}')", describe(cx, target)));
     }
     let Some(index) = key.index_value() else {
-        if target.is_cell() {
+        if target.has_tag(Tag::Proxy) && !key.is_private() {
+            return object::get(cx, target, key, target);
+        } else if target.is_cell() {
             return cache::load(cx, target, key, target, site);
         }
         let prototype = primitive::prototype_of(cx, target);

@@ -204,6 +204,8 @@ pub(crate) struct Shapes {
     transitions: RefCell<FxHashMap<TransitionKey, u32>>,
     /// For each constant layout, the index of the literal's shape that has it, or zero.
     literals: OnceCell<Box<[u32]>>,
+    /// For each first key of a constant layout, the first such layout. The empty layout has too many children to search.
+    first_keys: OnceCell<FxHashMap<u64, u16>>,
 }
 
 impl Shapes {
@@ -223,6 +225,7 @@ impl Shapes {
             recent_roots: [const { Cell::new(None) }; RECENT_ROOTS],
             transitions: RefCell::default(),
             literals: OnceCell::new(),
+            first_keys: OnceCell::new(),
         }
     }
 
@@ -314,7 +317,10 @@ impl Shapes {
 
     pub fn trace_constants(&self, visit: Visit) {
         for &index in self.lasting.borrow().iter() {
-            self.visit_values(self.existing(index).expect("a lasting shape exists"), visit);
+            let shape = self.existing(index).expect("a lasting shape exists");
+            self.visit_values(shape, visit);
+            // A spare one may have gained any key.
+            shape.with_fields(|fields| fields.last().map(|field| visit(&mut [field.key.bits()])));
         }
     }
 

@@ -147,10 +147,17 @@ impl Shapes {
     /// The first child of a layout that has this key, in a slot that the value fits.
     fn child_layout(&self, parent: u16, key: Key, value: Value) -> Option<(u16, SlotKind)> {
         let last = self.layout_info(parent)?.last_descendant;
-        let children = std::iter::successors(parent.checked_add(1), |&child| {
-            self.layout_info(child)?.last_descendant.checked_add(1)
-        });
-        children.take_while(|&child| child <= last).find_map(|child| {
+        let next = |&child: &u16| self.layout_info(child)?.last_descendant.checked_add(1);
+        let from = |first| std::iter::successors(first, next).take_while(move |&child| child <= last);
+        let mut first = parent.checked_add(1);
+        if parent == layout::FIRST_CONSTANT {
+            let index = || {
+                let children: Vec<_> = from(first).collect();
+                children.into_iter().rev().filter_map(|child| Some((self.layout_info(child)?.key, child))).collect()
+            };
+            first = self.first_keys.get_or_init(index).get(&key.bits()).copied();
+        }
+        from(first).find_map(|child| {
             let info = self.layout_info(child)?;
             (info.key == key.bits() && fits(info.kind, value)).then_some((child, info.kind))
         })
@@ -232,11 +239,21 @@ pub(crate) fn child<'s>(cx: &Scope<'s>, shape: &Shape, key: Key, attributes: Att
     let is_regular = key.is_string() && attributes.enumerable() && !attributes.is_accessor();
     let flags = shape.flags.get() & !flags::COPIED_WHOLE | if is_regular { 0 } else { flags::IRREGULAR };
     let shapes = &cx.isolate().shapes;
-    let root =
-        Shape::root(shapes.fresh_word(cx, shape.words()), step.layout, flags, shape.class, shape.prototype_id.get());
+    let word = spare_word(cx, shape, key).unwrap_or_else(|| shapes.fresh_word(cx, shape.words()));
+    let root = Shape::root(word, step.layout, flags, shape.class, shape.prototype_id.get());
     let child = Shape { count: shape.count + 1, parent: shape.index(), fields: Some(fields), ..root };
     shapes.transitions.borrow_mut().insert(transition_key(shape, key, attributes, step.layout), child.index());
     shapes.install(cx, child, shape.known_prototype(cx))
+}
+
+/// One of the constant shapes that a constructor keeps for its instances to grow into.
+fn spare_word(cx: &Scope, parent: &Shape, key: Key) -> Option<u32> {
+    let shapes = &cx.isolate().shapes;
+    let root = shapes.constant_info(parent.index())?.root;
+    let mut spares =
+        (parent.index() + 1..).take_while(|&index| shapes.constant_info(index).is_some_and(|info| info.is_spare));
+    let index = spares.find(|&index| shapes.existing(index).is_none())?;
+    (!object::watch::is_assumed_inherited(cx, root, key)).then(|| abi::word(index, parent.words() as u32))
 }
 
 /// The shape with the same keys in the same slots, all boxed, starting from `root` and with each field's attributes

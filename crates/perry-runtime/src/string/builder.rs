@@ -11,7 +11,29 @@ pub struct StringBuilder {
     overflowed: bool,
 }
 
+/// The room of the last builder that was [recycled](StringBuilder::recycle).
+#[derive(Default)]
+struct Spare(std::cell::Cell<Vec<u8>>);
+
 impl StringBuilder {
+    /// An empty builder, which seldom needs to allocate.
+    #[inline]
+    pub fn recycled(cx: &Scope) -> Self {
+        Self { narrow: cx.isolate().state::<Spare>().0.take(), ..Self::default() }
+    }
+
+    /// As [`finish`](Self::finish), and keeps the room for the next builder.
+    #[inline]
+    pub fn recycle<'s>(mut self, cx: &mut Scope<'s>) -> JsResult<Handle<'s>> {
+        const MAX_KEPT_BYTES: usize = 1 << 20;
+        let result = self.finish(cx);
+        if self.narrow.capacity() <= MAX_KEPT_BYTES {
+            self.narrow.clear();
+            cx.isolate().state::<Spare>().0.set(self.narrow);
+        }
+        result
+    }
+
     pub fn with_capacity(units: usize) -> Self {
         Self { narrow: Vec::with_capacity(units), ..Self::default() }
     }
@@ -63,14 +85,34 @@ impl StringBuilder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_text(&mut self, text: Text) {
+        let used = self.narrow.len();
+        // A wide builder has no narrow room.
+        if let Text::Latin1(bytes) = text
+            && used + bytes.len() + string::SLACK <= self.narrow.capacity().min(MAX_LENGTH as usize)
+        {
+            // SAFETY: there is room for the bytes and the slack, and they are written before they are counted.
+            unsafe {
+                string::copy_roughly(bytes, self.narrow.as_mut_ptr().add(used));
+                self.narrow.set_len(used + bytes.len());
+            }
+        } else {
+            self.grow_by(text);
+        }
+    }
+
+    #[inline(never)]
+    fn grow_by(&mut self, text: Text) {
         if self.len() + text.len() > MAX_LENGTH as usize {
             self.overflowed = true;
             return;
         }
         match text {
-            Text::Latin1(units) if self.wide.is_none() => self.narrow.extend_from_slice(units),
+            Text::Latin1(units) if self.wide.is_none() => {
+                self.narrow.reserve(units.len() + string::SLACK);
+                self.narrow.extend_from_slice(units);
+            }
             _ => self.push_mixed(text),
         }
     }

@@ -37,6 +37,22 @@ pub(crate) fn try_concat_pair<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'
 #[inline(always)]
 fn try_join<'h>(cx: &'h Scope, left: Text, right: Text, wide: bool) -> Option<Value<'h>> {
     let total = left.len() + right.len();
+    if let (Text::Latin1(left), Text::Latin1(right)) = (left, right) {
+        // SAFETY: neither part is longer than the slack, and the second starts where the first ends.
+        return unsafe {
+            try_write(
+                cx,
+                2 * SLACK,
+                #[inline(always)]
+                |data| {
+                    (left.len() <= SLACK && right.len() <= SLACK).then_some(())?;
+                    copy_roughly(left, data);
+                    copy_roughly(right, data.add(left.len()));
+                    Some(total)
+                },
+            )
+        };
+    }
     // SAFETY: the length is stored at once, and the collector does not read the units.
     let flat = unsafe { cx.try_allocate_unfilled(abi::header(wide as u16 * form::WIDE), flat_words(total, wide)) }?;
     flat.set_word(1, total as u64);
@@ -76,25 +92,27 @@ pub fn concat<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> JsResult<H
 /// Joins a few short Latin-1 strings and numbers straight into the nursery, and gives back the room that is left over.
 #[inline(always)]
 pub(crate) fn try_concat_short<'h>(cx: &'h Scope, parts: &[Value]) -> Option<Value<'h>> {
-    let words = flat_words(parts.len() * MAX_COPIED_PART, false);
-    // SAFETY: the length is stored below, or else all the room is given back.
-    let flat = unsafe { cx.try_allocate_unfilled(abi::header(0), words) }?;
-    let (data, mut used) = (flat.word_address(DATA).cast::<u8>(), 0);
-    for &part in parts {
-        // SAFETY: there is room for as many parts as there are, each of the greatest length.
-        match unsafe { copy_short_part(part, data.add(used)) } {
-            Some(length) => used += length,
-            None => {
-                used = 0;
-                break;
-            }
-        }
+    if let &[only] = parts
+        && only.is_string()
+    {
+        // SAFETY: the part is a value, and the scope stays borrowed.
+        return Some(unsafe { Value::from_bits(only.bits()) });
     }
-    // The program has its own strings for the shortest texts.
-    let kept = if used > 1 { flat_words(used, false) } else { 0 };
-    flat.set_word(1, used as u64);
-    cx.isolate().unbump((words - kept) * 8);
-    (kept != 0).then_some(flat)
+    // SAFETY: there is room for as many parts as there are, each of the greatest length.
+    unsafe {
+        try_write(
+            cx,
+            parts.len() * MAX_COPIED_PART,
+            #[inline(always)]
+            |data| {
+                let mut used = 0;
+                for &part in parts {
+                    used += copy_short_part(part, data.add(used))?;
+                }
+                Some(used)
+            },
+        )
+    }
 }
 
 /// Writes a number or a short Latin-1 string, and gives its length.
@@ -104,14 +122,16 @@ pub(crate) fn try_concat_short<'h>(cx: &'h Scope, parts: &[Value]) -> Option<Val
 #[inline(always)]
 unsafe fn copy_short_part(part: Value, to: *mut u8) -> Option<usize> {
     // SAFETY: the caller's promise, and no text that is passed here is longer.
-    let copy = |bytes: &[u8]| unsafe { copy_bytes(bytes, to) };
+    let copy = |bytes: &[u8]| unsafe { copy_roughly(bytes, to) };
     if let Some((word, length)) = part.int_value().and_then(|int| NumberText::short(int.into())) {
-        copy(&word);
+        // SAFETY: as above.
+        unsafe { to.cast::<[u8; 8]>().write(word) };
         return Some(length);
     }
     if let Some(number) = part.number_value() {
         let text = NumberText::new(number);
-        copy(text.as_bytes());
+        // SAFETY: as above.
+        unsafe { copy_bytes(text.as_bytes(), to) };
         return Some(text.as_bytes().len());
     }
     let Some(Text::Latin1(bytes)) = try_text(part).filter(|text| text.len() <= MAX_COPIED_PART) else { return None };
@@ -152,7 +172,13 @@ pub(crate) fn join_latin1<'s>(cx: &mut Scope<'s>, list: Handle, separator: Flat,
     let result = allocate(cx, total, false);
     let (flat, separator, mut position) = (result.get(cx), separator.text(cx), 0);
     let mut append = |text: Text| {
-        write_text(flat, position, text);
+        match text {
+            // SAFETY: the new string has room for the text, and for the slack.
+            Text::Latin1(bytes) if position + SLACK <= total => unsafe {
+                copy_roughly(bytes, flat.word_address(DATA).cast::<u8>().add(position))
+            },
+            _ => write_text(flat, position, text),
+        }
         position += text.len();
     };
     for (index, &element) in array::elements(list.get(cx)).iter().enumerate() {

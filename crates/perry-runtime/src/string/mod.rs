@@ -11,13 +11,14 @@ mod text;
 pub use builder::StringBuilder;
 pub use concat::{concat, concat_all};
 pub(crate) use concat::{join_latin1, try_concat_pair, try_concat_short};
-pub use number::{NumberText, parse_binary_radix, parse_number};
+pub use number::{NumberText, parse_binary_radix, parse_number, parse_short_decimal};
 pub use text::{Text, is_white_space};
 
 use crate::memory::value::set_layout_and_shape;
 use crate::prelude::*;
 use perry_abi::cell::{layout, shape};
 use perry_abi::string::{self as abi, MAX_LENGTH, form};
+use perry_regex::block;
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -196,6 +197,93 @@ pub(crate) unsafe fn copy_bytes(from: &[u8], to: *mut u8) {
     }
 }
 
+/// How many bytes [`copy_roughly`] may write past the end.
+pub(crate) const SLACK: usize = 2 * block::SIZE;
+
+/// As [`copy_bytes`], with no branch on the length of a short text.
+///
+/// # Safety
+/// `to` must have room for the bytes, or for [`SLACK`] if that is more.
+#[inline(always)]
+pub(crate) unsafe fn copy_roughly(from: &[u8], to: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if from.len() <= SLACK {
+            to.cast::<[block::Block; 2]>().write(block::read(from));
+        } else {
+            to.copy_from_nonoverlapping(from.as_ptr(), from.len());
+        }
+    }
+}
+
+/// A flat Latin-1 string of at most `most` bytes, if that takes no collection. `write` gives its length.
+///
+/// # Safety
+/// `write` must fill in that many bytes, and write no more than `most`.
+#[inline(always)]
+unsafe fn try_write<'h>(cx: &'h Scope, most: usize, write: impl FnOnce(*mut u8) -> Option<usize>) -> Option<Value<'h>> {
+    let words = flat_words(most, false);
+    // SAFETY: the length is stored below, or else all the room is given back.
+    let flat = unsafe { cx.try_allocate_unfilled(abi::header(0), words) }?;
+    let data = flat.word_address(DATA).cast();
+    let length = write(data);
+    if let Some(length @ 2..) = length {
+        flat.set_word(1, length as u64);
+        cx.isolate().unbump((words - flat_words(length, false)) * 8);
+        return Some(flat);
+    }
+    cx.isolate().unbump(words * 8);
+    // SAFETY: the byte was written. The program has its own strings for the shortest texts.
+    Some(if length? == 0 { empty(cx) } else { character(cx, unsafe { *data }) })
+}
+
+/// A copy of a short text, if that takes no collection.
+#[inline(always)]
+pub(crate) fn try_from_short<'h>(cx: &'h Scope, bytes: &[u8]) -> Option<Value<'h>> {
+    match *bytes {
+        [] => Some(empty(cx)),
+        [only] => Some(character(cx, only)),
+        _ if bytes.len() > SLACK => None,
+        // SAFETY: the bytes are no more than the slack.
+        _ => unsafe {
+            try_write(
+                cx,
+                SLACK,
+                #[inline(always)]
+                |data| {
+                    copy_roughly(bytes, data);
+                    Some(bytes.len())
+                },
+            )
+        },
+    }
+}
+
+/// Some code units of a Latin-1 string that is not a rope, if that takes no collection.
+#[inline(always)]
+pub(crate) fn try_substring<'h>(cx: &'h Scope, string: Value<'h>, range: Range<usize>) -> Option<Value<'h>> {
+    if has_form(string, form::ROPE | form::WIDE) {
+        return None;
+    } else if range.len() == length(string) {
+        return Some(string);
+    } else if range.len() <= MAX_SHORT {
+        let Text::Latin1(bytes) = flat_text(string) else { return None };
+        return try_from_short(cx, bytes.get(range)?);
+    }
+    // SAFETY: all three words are written at once.
+    let slice = unsafe { cx.try_allocate_unfilled(abi::header(form::SLICE), 4) }?;
+    fill_slice(slice, string, range);
+    Some(slice)
+}
+
+#[inline(always)]
+fn fill_slice(slice: Value, string: Value, range: Range<usize>) {
+    let (base, start) = if has_form(string, form::SLICE) { (string.at(BASE), string.word(START)) } else { (string, 0) };
+    slice.set_word(1, range.len() as u64);
+    slice.set_word(BASE, base.bits());
+    slice.set_word(START, start + range.start as u64);
+}
+
 /// Writes units of a new flat string, from `start` on.
 #[inline(always)]
 fn write_text(flat: Value, start: usize, text: Text) {
@@ -282,6 +370,15 @@ fn shortest(cx: &Scope, text: Text) -> Option<Value<'static>> {
 /// A copy of text from outside the heap, which must not be longer than a string can be.
 #[inline]
 pub fn from_text<'s>(cx: &mut Scope<'s>, text: Text) -> Handle<'s> {
+    if let Text::Latin1(bytes) = text
+        && let Some(string) = try_from_short(cx, bytes)
+    {
+        return cx.root(string);
+    }
+    copy_text(cx, text)
+}
+
+fn copy_text<'s>(cx: &mut Scope<'s>, text: Text) -> Handle<'s> {
     assert!(text.len() <= MAX_LENGTH as usize, "the text is too long for a string");
     if let Some(string) = shortest(cx, text) {
         return cx.root(string);
@@ -319,7 +416,16 @@ pub fn from_number<'s>(cx: &mut Scope<'s>, number: f64) -> Handle<'s> {
 }
 
 /// Some code units of a string, which must have them.
+#[inline]
 pub fn substring<'s>(cx: &mut Scope<'s>, string: Handle, range: Range<usize>) -> Handle<'s> {
+    match try_substring(cx, string.get(cx), range.clone()) {
+        Some(part) => cx.root(part),
+        None => any_substring(cx, string, range),
+    }
+}
+
+#[inline(never)]
+fn any_substring<'s>(cx: &mut Scope<'s>, string: Handle, range: Range<usize>) -> Handle<'s> {
     if range.len() == length(string) {
         return cx.root(string);
     }
@@ -335,11 +441,7 @@ pub fn substring<'s>(cx: &mut Scope<'s>, string: Handle, range: Range<usize>) ->
         return copy;
     }
     let slice = cx.allocate(abi::header(form::SLICE | string.header().layout & form::WIDE), 4);
-    let string = string.get(cx);
-    let (base, start) = if has_form(string, form::SLICE) { (string.at(BASE), string.word(START)) } else { (string, 0) };
-    slice.set_word(1, range.len() as u64);
-    slice.set_word(BASE, base.bits());
-    slice.set_word(START, start + range.start as u64);
+    fill_slice(slice.get(cx), string.get(cx), range);
     slice
 }
 

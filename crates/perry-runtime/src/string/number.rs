@@ -136,13 +136,31 @@ impl NumberText {
 
 /// <https://tc39.es/ecma262/#sec-stringtonumber>
 pub fn parse_number(text: Text) -> f64 {
-    if let Some(index) = text.array_index() {
-        return index as f64;
+    if let Text::Latin1(bytes) = text
+        && let Some(number) = parse_short_decimal(bytes)
+    {
+        return number;
     }
     match text.trim() {
         Text::Latin1(bytes) => parse_trimmed(bytes),
         wide => parse_trimmed(wide.to_string().as_bytes()),
     }
+}
+
+/// Digits with at most one point, so few that both they and the scale are exact, and their quotient correctly rounded.
+#[inline(always)]
+pub fn parse_short_decimal(bytes: &[u8]) -> Option<f64> {
+    const POWERS: [f64; 16] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+    (bytes.len() < POWERS.len() && bytes.first()?.is_ascii_digit()).then_some(())?;
+    let (mut sum, mut places) = (0, None);
+    for (index, &byte) in bytes.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => sum = sum * 10 + i64::from(byte - b'0'),
+            b'.' if places.is_none() => places = Some(bytes.len() - 1 - index),
+            _ => return None,
+        }
+    }
+    Some(places.map_or(sum as f64, |places| sum as f64 / POWERS[places]))
 }
 
 fn parse_trimmed(bytes: &[u8]) -> f64 {

@@ -121,6 +121,17 @@ fn gather<'s, 'v>(
     source: impl Fn(u64) -> Result<u64, Handle<'v>>,
 ) -> JsResult<Handle<'s>> {
     let result = array::create(cx, length)?;
+    if array::is_simple(cx, object) && array::is_dense(result) {
+        let (elements, vector) = (array::elements(object.get(cx)), result.field(cx, array::ELEMENTS));
+        for index in 0..length {
+            let own = |from: u64| elements.get(from as usize).copied().filter(|element| !element.is_empty());
+            let element =
+                source(index).map_or_else(|given| given.get(cx), |from| own(from).unwrap_or(Value::UNDEFINED));
+            vector.set_word(1 + index as usize, element.bits());
+        }
+        vector.note_stores(cx, 1, length as usize);
+        return Ok(result);
+    }
     for index in 0..length {
         let cx = &mut *cx.nested();
         let element = source(index).map_or_else(Ok, |from| get_index(cx, object, from))?;

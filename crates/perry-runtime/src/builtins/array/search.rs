@@ -1,6 +1,7 @@
 //! The methods that only read an array.
 
 use super::*;
+use crate::object::elements::{self, Elements};
 use std::cell::RefCell;
 
 pub fn absolute_index(relative: f64, length: u64) -> Option<u64> {
@@ -13,6 +14,27 @@ pub fn at<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> Js
         .map_or(Ok(Handle::UNDEFINED), |index| get_index(cx, object, index))
 }
 
+/// Tests several elements at once, with one branch.
+#[inline(always)]
+fn first_where(elements: &[Value], test: impl Fn(Value) -> bool) -> Option<usize> {
+    const GROUP: usize = 8;
+    let is_barren = |group: &&[Value; GROUP]| group.iter().fold(0, |any, &element| any | u64::from(test(element))) == 0;
+    let skipped = elements.as_chunks().0.iter().take_while(is_barren).count() * GROUP;
+    elements[skipped..].iter().position(|&element| test(element)).map(|distance| skipped + distance)
+}
+
+/// The elements of an array, frozen or not, that has `length` of them, if reading them runs no user code.
+#[inline(always)]
+fn plain_elements<'h>(cx: &'h Scope, object: Handle, length: u64) -> Option<&'h [Value<'h>]> {
+    if is_simple(cx, object, length) {
+        return Some(array::elements(object.get(cx)));
+    }
+    let Elements::Vector(vector) = elements::of(object.has_tag(Tag::Array).then(|| object.get(cx))?) else {
+        return None;
+    };
+    vector.slots().get(..length as usize).filter(|slots| slots.iter().all(|slot| !slot.is_empty()))
+}
+
 /// The position of the first element that is strictly equal to `wanted`.
 #[inline]
 fn position(elements: &[Value], wanted: Value) -> Option<usize> {
@@ -20,9 +42,15 @@ fn position(elements: &[Value], wanted: Value) -> Option<usize> {
         // Other than zero, a number has at most two encodings.
         Some(number) if number != 0.0 && !number.is_nan() => {
             let encodings = (Value::number(number).bits(), perry_abi::value::box_double(number));
-            elements.iter().position(|element| element.bits() == encodings.0 || element.bits() == encodings.1)
+            first_where(elements, |element| (element.bits() == encodings.0) | (element.bits() == encodings.1))
         }
-        None if !wanted.is_string() && !wanted.is_bigint() => elements.iter().position(|&element| element == wanted),
+        None if !wanted.is_string() && !wanted.is_bigint() => first_where(elements, |element| element == wanted),
+        None if wanted.is_string() => elements.iter().position(|&element| {
+            element == wanted
+                || element.is_string()
+                    && string::length(element) == string::length(wanted)
+                    && string::equal(wanted, element)
+        }),
         _ => elements.iter().position(|&element| is_strictly_equal(wanted, element)),
     }
 }
@@ -46,8 +74,8 @@ fn find<'s>(
 
 pub fn index_of<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
     let start = if length == 0 { 0 } else { to_relative_index(cx, args.get(1), length, 0)? };
-    if is_simple(cx, object, length) {
-        let found = position(&array::elements(object.get(cx))[start as usize..], args.get(0).get(cx));
+    if let Some(elements) = plain_elements(cx, object, length) {
+        let found = position(&elements[start as usize..], args.get(0).get(cx));
         return Ok(cx.int(found.map_or(-1, |offset| start as i32 + offset as i32)));
     }
     find(cx, object, start..length, args.get(0))
@@ -61,10 +89,11 @@ pub fn last_index_of<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: 
 
 pub fn includes<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
     let (start, wanted) = (if length == 0 { 0 } else { to_relative_index(cx, args.get(1), length, 0)? }, args.get(0));
-    if is_simple(cx, object, length) && !wanted.is_undefined() && !wanted.number_value().is_some_and(f64::is_nan) {
-        return Ok(Handle::boolean(
-            position(&array::elements(object.get(cx))[start as usize..], wanted.get(cx)).is_some(),
-        ));
+    if !wanted.is_undefined()
+        && !wanted.number_value().is_some_and(f64::is_nan)
+        && let Some(elements) = plain_elements(cx, object, length)
+    {
+        return Ok(Handle::boolean(position(&elements[start as usize..], wanted.get(cx)).is_some()));
     }
     for index in start..length {
         let cx = &mut *cx.nested();
@@ -94,7 +123,7 @@ pub fn join<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> 
             {
                 return string::join_latin1(cx, object, separator, total);
             }
-            let mut builder = StringBuilder::with_capacity(total.min(perry_abi::string::MAX_LENGTH as usize));
+            let mut builder = StringBuilder::recycled(cx);
             for (index, &element) in elements.iter().enumerate() {
                 builder.push_text(separator.text(cx).slice(0..if index == 0 { 0 } else { string::length(separator) }));
                 match element.number_value() {
@@ -102,7 +131,7 @@ pub fn join<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> 
                     None => builder.push_string(element),
                 }
             }
-            return builder.finish(cx);
+            return builder.recycle(cx);
         }
     }
     join_with(cx, object, length, separator, &|cx, element| to_string(cx, element))

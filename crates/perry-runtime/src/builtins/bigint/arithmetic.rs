@@ -51,6 +51,30 @@ pub fn binary<'s>(cx: &mut Scope<'s>, operator: Binary, left: Handle, right: Han
     }
 }
 
+/// The usual cases of an operator on BigInts of a digit or two that are not negative, if that takes no collection.
+#[inline(always)]
+pub fn try_binary<'h>(cx: &'h Scope, operator: Binary, left: Value, right: Value) -> Option<Value<'h>> {
+    // The word is the number of digits, with the sign above.
+    (left.is_bigint() && right.is_bigint() && left.word(1) <= 2 && right.word(1) <= 1).then_some(())?;
+    let digit = |bigint: Value, index: usize| digits(bigint).get(index).copied().unwrap_or(0);
+    let (low, high, other) = (digit(left, 0), digit(left, 1), digit(right, 0));
+    let (whole, wide) = (u128::from(high) << 64 | u128::from(low), u128::from(other));
+    let size = match operator {
+        Binary::Add => whole.checked_add(wide)?,
+        Binary::Subtract => whole.checked_sub(wide)?,
+        Binary::Multiply if high == 0 => u128::from(low) * wide,
+        Binary::Divide if high == 0 => low.checked_div(other)?.into(),
+        Binary::Remainder if other != 0 => magnitude::remainder_of_pair(high, low, other).into(),
+        Binary::BitAnd => whole & wide,
+        Binary::BitOr => whole | wide,
+        Binary::BitXor => whole ^ wide,
+        Binary::ShiftLeft if high == 0 && other <= 64 => whole << other,
+        Binary::ShiftRight if other < 128 => whole >> other,
+        _ => return None,
+    };
+    try_small(cx, false, size)
+}
+
 pub fn unary<'s>(cx: &mut Scope<'s>, operator: Unary, operand: Handle) -> JsResult<Handle<'s>> {
     match operator {
         Unary::Negate => negate(cx, operand),
@@ -62,7 +86,7 @@ pub fn unary<'s>(cx: &mut Scope<'s>, operator: Unary, operand: Handle) -> JsResu
 
 /// The size of a BigInt that has at most one digit.
 #[inline(always)]
-fn only_digit(bigint: Handle) -> Option<u64> {
+fn only_digit(bigint: impl Peek) -> Option<u64> {
     match bigint.word(1) as u32 {
         0 => Some(0),
         1 => Some(bigint.word(2)),
@@ -71,7 +95,7 @@ fn only_digit(bigint: Handle) -> Option<u64> {
 }
 
 #[inline(always)]
-fn as_i128(bigint: Handle) -> Option<i128> {
+fn as_i128(bigint: impl Peek) -> Option<i128> {
     only_digit(bigint).map(|size| if is_negative(bigint) { -i128::from(size) } else { size.into() })
 }
 
@@ -82,14 +106,23 @@ fn length(bigint: Handle) -> usize {
 
 #[inline(always)]
 pub(super) fn small<'s>(cx: &mut Scope<'s>, negative: bool, size: u128) -> Handle<'s> {
-    let (low, high) = (size as u64, (size >> 64) as u64);
-    let Some(cell) = cx.try_allocate(HEADER, 4) else { return new(cx, negative, &[low, high]) };
-    let used = if high != 0 { 2 } else { usize::from(low != 0) };
-    for (word, bits) in (1..).zip([used as u64 | u64::from(negative && used != 0) << 32, low, high]) {
-        cell.set_word(word, bits);
+    match try_small(cx, negative, size) {
+        Some(cell) => cx.root(cell),
+        None => new(cx, negative, &[size as u64, (size >> 64) as u64]),
     }
+}
+
+#[inline(always)]
+fn try_small<'h>(cx: &'h Scope, negative: bool, size: u128) -> Option<Value<'h>> {
+    let (low, high) = (size as u64, (size >> 64) as u64);
+    // SAFETY: every word is written below.
+    let cell = unsafe { cx.try_allocate_unfilled(HEADER, 4) }?;
+    let used = if high != 0 { 2 } else { usize::from(low != 0) };
+    cell.set_word(1, used as u64 | u64::from(negative && used != 0) << 32);
+    cell.set_word(2, low);
+    cell.set_word(3, high);
     cx.isolate().unbump((2 - used) * 8);
-    cx.root(cell)
+    Some(cell)
 }
 
 #[inline(always)]

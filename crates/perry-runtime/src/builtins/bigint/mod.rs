@@ -2,7 +2,7 @@
 
 mod arithmetic;
 
-pub use arithmetic::{Binary, Unary, binary, unary};
+pub use arithmetic::{Binary, Unary, binary, try_binary, unary};
 use arithmetic::{small, wrap};
 
 use super::{locale, number, primitive};
@@ -60,7 +60,7 @@ fn to_radix_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> 
 fn to_locale_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let bigint = this_bigint(cx, this, "toLocaleString")?;
     let text = describe(cx, bigint);
-    locale::format_number(cx, text.trim_start_matches('-'), is_negative(bigint), args)
+    locale::format_number(cx, bigint, text.trim_start_matches('-'), is_negative(bigint), args)
 }
 
 fn wrap_to_width<'s>(cx: &mut Scope<'s>, args: Args, signed: bool) -> JsResult<Handle<'s>> {

@@ -6,6 +6,7 @@ use perry_abi::cell::{Header, layout, shape};
 use std::alloc::{self, Layout};
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 /// Every length up to this is safe in a raw word.
 pub(super) const MAX_BYTES: u64 = 1 << 39;
@@ -31,6 +32,20 @@ const UNDETACHABLE: u64 = 8;
 struct Bytes {
     start: NonNull<u8>,
     layout: Layout,
+    /// If the memory belongs to a `SharedArrayBuffer` that other isolates may have too, what frees it.
+    owner: Option<Arc<Bytes>>,
+}
+
+// SAFETY: the memory is plain bytes, which programs may race on as the language allows, and nothing else changes.
+unsafe impl Send for Bytes {}
+// SAFETY: as above.
+unsafe impl Sync for Bytes {}
+
+/// The memory of a `SharedArrayBuffer`, on its way to another isolate.
+pub struct SharedBytes {
+    owner: Arc<Bytes>,
+    length: u64,
+    max_length: Option<u64>,
 }
 
 /// Empty once the buffer is detached.
@@ -40,14 +55,20 @@ impl Bytes {
     fn new(count: u64) -> Option<Self> {
         let layout = Layout::from_size_align(count.max(1) as usize, 8).ok().filter(|_| count <= MAX_BYTES)?;
         // SAFETY: the size is not zero.
-        NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).map(|start| Self { start, layout })
+        NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).map(|start| Self { start, layout, owner: None })
+    }
+
+    fn borrowed(owner: &Arc<Self>) -> Self {
+        Self { start: owner.start, layout: owner.layout, owner: Some(owner.clone()) }
     }
 }
 
 impl Drop for Bytes {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout.
-        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        if self.owner.is_none() {
+            // SAFETY: `new` allocated it with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+        }
     }
 }
 
@@ -183,6 +204,23 @@ fn allocate(cx: &mut Scope, buffer: Handle, length: u64, max_length: Option<u64>
 pub fn new<'s>(cx: &mut Scope<'s>, length: u64, max_length: Option<u64>) -> JsResult<Handle<'s>> {
     let buffer = CLASS.create(cx);
     allocate(cx, buffer, length, max_length).map(|()| buffer)
+}
+
+/// `buffer` must be a `SharedArrayBuffer`.
+pub fn share(cx: &Scope, buffer: Handle) -> SharedBytes {
+    // SAFETY: `install` attached a store.
+    let store = unsafe { cx.attached::<Store>(buffer, STORE) };
+    let bytes = store.take().expect("a shared buffer is never detached");
+    let owner = bytes.owner.clone().unwrap_or_else(|| Arc::new(bytes));
+    store.set(Some(Bytes::borrowed(&owner)));
+    SharedBytes { owner, length: length(buffer) as u64, max_length: max_length(buffer) }
+}
+
+pub fn from_shared<'s>(cx: &mut Scope<'s>, shared: &SharedBytes) -> Handle<'s> {
+    let buffer = SHARED_CLASS.create(cx);
+    install(cx, buffer, Bytes::borrowed(&shared.owner), shared.length, shared.max_length);
+    buffer.set_word(FLAGS, buffer.word(FLAGS) | SHARED | UNDETACHABLE);
+    buffer
 }
 
 /// Promises that a buffer of fixed length will never be detached, so that its views cost nothing to keep track of.

@@ -4,7 +4,8 @@ use super::{buffer, element, view};
 use crate::prelude::*;
 use perry_abi::cell::ElementType::{self, *};
 
-pub static CLASS: Class = Class::new(Tag::DataView, view::FIELDS, &PROTOTYPE);
+pub static CLASS: Class = Class::new(Tag::DataView, view::FIELDS, &PROTOTYPE)
+    .with_fixed_shape(perry_abi::cell::shape::DATA_VIEW, perry_abi::cell::layout::NONE);
 pub static DATA_VIEW: Intrinsic =
     Intrinsic::constructor(&Native::constructor("DataView", 1, construct_view), &PROTOTYPE, &[]);
 

@@ -76,9 +76,12 @@ pub fn decode_base64_loosely(mut text: Text) -> Vec<u8> {
     bytes
 }
 
+#[inline(never)]
 pub fn encode_hex(bytes: &[u8]) -> Vec<u8> {
     let digit = |value: u8| value + if value < 10 { b'0' } else { b'a' - 10 };
-    bytes.iter().map(|byte| [digit(byte >> 4), digit(byte & 15)]).collect::<Vec<_>>().into_flattened()
+    let mut text = vec![[0; 2]; bytes.len()];
+    text.iter_mut().zip(bytes).for_each(|(pair, byte)| *pair = [digit(byte >> 4), digit(byte & 15)]);
+    text.into_flattened()
 }
 
 /// The bytes of as many pairs of hexadecimal digits as the text starts with.

@@ -132,6 +132,12 @@ fn position(
     };
     let distance = match (size, backwards) {
         (1, false) => memchr::memchr(bits as u8, bytes),
+        (8, false) if let Some(number) = number.filter(|_| !is_nan) => {
+            bytes.as_chunks().0.iter().position(|&bytes| f64::from_le_bytes(bytes) == number)
+        }
+        (4, false) if number.is_none() => {
+            bytes.as_chunks().0.iter().position(|&bytes| u32::from_le_bytes(bytes) == bits as u32)
+        }
         (_, false) => bytes.chunks_exact(size).position(matches),
         (_, true) => bytes.chunks_exact(size).rposition(matches),
     };

@@ -169,7 +169,11 @@ pub(super) fn copy_elements(cx: &mut Scope, target: Handle, start: usize, source
 
 /// Stores the first `count` elements of an array-like object.
 pub(super) fn copy_values(cx: &mut Scope, target: Handle, start: usize, source: Handle, count: u64) -> JsResult<()> {
-    (0..count).try_for_each(|index| {
+    let elements = if array::is_dense(source) { array::elements(source.get(cx)) } else { &[] };
+    let is_stored =
+        |&(index, &value): &(usize, &Value)| value.is_number() && try_set(target.get(cx), start + index, value);
+    let done = elements.iter().take(count as usize).enumerate().take_while(is_stored).count();
+    (done as u64..count).try_for_each(|index| {
         let cx = &mut *cx.nested();
         let value = get_index(cx, source, index)?;
         set_element(cx, target, start + index as usize, value)

@@ -34,7 +34,7 @@ static MAP_PROTOTYPE: Intrinsic = Intrinsic::prototype(
             Ok(Handle::UNDEFINED)
         }),
         Member::intrinsic("entries", &ENTRIES),
-        method!("forEach", 1, |cx, map, args| for_each(cx, map, args)),
+        Member::library("forEach", perry_abi::LibraryFunction::MapForEach),
         method!("keys", 0, |cx, map, _| Ok(new_iterator(cx, map, IterationKind::Keys))),
         Member::getter(
             "size",

@@ -9,7 +9,7 @@ mod weak;
 pub use finalization::{FINALIZATION_REGISTRY, WEAK_REF, clear_kept_objects, run_finalizers, weak_ref_target};
 pub use map::{MAP, MAP_CLASS};
 pub use set::{SET, SET_CLASS};
-pub use weak::{WEAK_MAP, WEAK_SET};
+pub use weak::{WEAK_MAP, WEAK_SET, weak_entries};
 
 pub(crate) use map::group_by;
 
@@ -17,11 +17,13 @@ use super::array_iterator::IterationKind;
 use crate::memory::table::{Table, hash_bits, stored_hash};
 use crate::object::storage::identity_hash_if_any;
 use crate::prelude::*;
+use perry_abi::calls::stepper;
 use perry_abi::cell::collection as abi;
 
 const SIZE: usize = word_at(abi::SIZE);
 const TABLE: usize = SIZE + 1;
 const MAX_SIZE: usize = 1 << 26;
+const MAX_EXPECTED_SIZE: usize = 2048;
 
 // The words of an iterator.
 /// `undefined` once the iterator has finished.
@@ -146,6 +148,9 @@ fn flatten_key(cx: &mut Scope, key: Handle) {
 
 /// Replaces the table with one that has room, and none to waste.
 fn rebuild<const WIDTH: usize>(cx: &mut Scope, collection: Handle) {
+    if table::<WIDTH>(collection.get(cx)).is_some_and(|table| table.try_compact(cx)) {
+        return;
+    }
     let cx = &mut *cx.nested();
     let old = cx.load(collection, TABLE);
     let new = if old.is_empty() { Table::<WIDTH>::allocate(cx, 0) } else { Table::<WIDTH>::rebuild(cx, old) };
@@ -217,6 +222,7 @@ fn advance<'h, const WIDTH: usize>(cx: &'h Scope, iterator: Value<'h>) -> Option
         return None;
     };
     if table.0 != seen {
+        table.note_iterator();
         iterator.set_field(cx, SEEN_TABLE, table.0);
     }
     iterator.set_word(POSITION, position as u64);
@@ -235,6 +241,28 @@ fn step<'s, const WIDTH: usize>(cx: &mut Scope<'s>, iterator: Handle) -> JsResul
     }))
 }
 
+pub(crate) fn stepper_of(iterator: Handle) -> i32 {
+    match (IterationKind::from_word(iterator.word(KIND)), iterator.header().tag) {
+        (IterationKind::Entries, Tag::MapIterator) => stepper::MAP_ENTRIES,
+        (IterationKind::Entries, _) => stepper::OTHER,
+        _ => stepper::COLLECTION,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn step_collection<'h>(cx: &'h Scope, iterator: Value<'h>) -> Value<'h> {
+    let entry =
+        if iterator.header().tag == Tag::MapIterator { advance::<2>(cx, iterator) } else { advance::<1>(cx, iterator) };
+    let gives_values = matches!(IterationKind::from_word(iterator.word(KIND)), IterationKind::Values);
+    entry.map_or(Value::EMPTY, |[key, value]| if gives_values { value } else { key })
+}
+
+#[inline(always)]
+pub(crate) fn entry_value<'h>(_: &'h Scope, iterator: Value<'h>) -> Value<'h> {
+    let table = Table::<2>(iterator.at(SEEN_TABLE));
+    table.0.at(table.entry_at(iterator.word(POSITION) as usize - 1) + 1)
+}
+
 fn new_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, kind: IterationKind) -> Handle<'s> {
     let iterator = if is_map(collection) { &map::MAP_ITERATOR } else { &set::SET_ITERATOR }.create(cx);
     iterator.set_field(cx, ITERATED, collection);
@@ -247,7 +275,7 @@ fn new_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, kind: IterationKind)
 pub fn all_entries(
     cx: &mut Scope,
     collection: Handle,
-    visit: &mut dyn for<'n> FnMut(&mut Scope<'n>, [Handle<'n>; 2]) -> JsResult<bool>,
+    visit: &mut (impl for<'n> FnMut(&mut Scope<'n>, [Handle<'n>; 2]) -> JsResult<bool> + ?Sized),
 ) -> JsResult<bool> {
     let iterator = new_iterator(cx, collection, IterationKind::Entries);
     loop {
@@ -282,12 +310,20 @@ pub fn remaining<'s>(cx: &mut Scope<'s>, iterator: Handle) -> (Handle<'s>, bool)
     (list, kind == IterationKind::Entries)
 }
 
-fn for_each<'s>(cx: &mut Scope<'s>, collection: Handle, args: Args) -> JsResult<Handle<'s>> {
-    require_callable(cx, args.get(0))?;
-    all_entries(cx, collection, &mut |cx, [key, value]| {
-        call(cx, args.get(0), args.get(1), &[value, key, collection]).map(|_| true)
-    })?;
-    Ok(Handle::UNDEFINED)
+pub(crate) fn collection_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, is_map: Handle) -> JsResult<Handle<'s>> {
+    match is_map.is_truthy() {
+        true => MAP_CLASS.require(cx, collection, "Map.prototype.forEach")?,
+        false => SET_CLASS.require(cx, collection, "Set.prototype.forEach")?,
+    }
+    Ok(new_iterator(cx, collection, IterationKind::Keys))
+}
+
+/// Appends to a dense array all the keys or all the values that an iterator has yet to give, and finishes it.
+pub(crate) fn drain_into(cx: &mut Scope, iterator: Handle, list: Handle) {
+    let count = iterator.field(cx, ITERATED).to_option().map_or(0, size);
+    array::reserve(cx, list, array::length(list) as usize + count);
+    let steps = std::iter::repeat_with(|| step_collection(cx, iterator.get(cx)));
+    steps.take_while(|value| !value.is_empty()).for_each(|value| array::push_within_capacity(cx, list, value));
 }
 
 /// What the constructors of all four collections do. `original` is the prototype's own `set` or `add`, which `insert`
@@ -315,7 +351,14 @@ fn construct_collection<'s>(
             describe(cx, collection)
         ));
     }
-    iterate(cx, args.get(0), |cx, item| {
+    let source = args.get(0);
+    if original.is(adder) && matches!(class.tag, Tag::Map | Tag::Set) && array::iterates_simply(cx, source) {
+        // Repeated keys may leave most of the room unused, so a long list starts with less.
+        let expected = (array::length(source) as usize).min(MAX_EXPECTED_SIZE);
+        let table = if takes_pairs { Table::<2>::allocate(cx, expected) } else { Table::<1>::allocate(cx, expected) };
+        collection.set_field(cx, TABLE, table);
+    }
+    iterate(cx, source, |cx, item| {
         let entry = if takes_pairs { read_entry(cx, item)? } else { [item; 2] };
         if original.is(adder) {
             insert(cx, collection, entry[0], entry[1])
@@ -327,9 +370,17 @@ fn construct_collection<'s>(
 }
 
 /// The key and the value of an item of an iterable of entries.
+#[inline]
 pub(crate) fn read_entry<'s>(cx: &mut Scope<'s>, item: Handle) -> JsResult<[Handle<'s>; 2]> {
     if !item.is_object() {
         return Err(type_error!(cx, "Iterator value {} is not an entry object", describe(cx, item)));
+    }
+    if array::is_dense(item)
+        && let &[key, value, ..] = array::elements(item.get(cx))
+        && !key.is_empty()
+        && !value.is_empty()
+    {
+        return Ok([cx.root(key), cx.root(value)]);
     }
     Ok([get(cx, item, Key::index(0))?, get(cx, item, Key::index(1))?])
 }

@@ -40,7 +40,7 @@ static SET_PROTOTYPE: Intrinsic = Intrinsic::prototype(
             Ok(Handle::UNDEFINED)
         }),
         method!("entries", 0, |cx, set, _| Ok(new_iterator(cx, set, IterationKind::Entries))),
-        method!("forEach", 1, |cx, set, args| for_each(cx, set, args)),
+        Member::library("forEach", perry_abi::LibraryFunction::SetForEach),
         Member::getter(
             "size",
             checked!(SET_CLASS, "get Set.prototype.size", |cx, set, _| Ok(cx.unsigned(size(set) as u64))),

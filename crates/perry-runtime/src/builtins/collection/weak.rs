@@ -47,6 +47,16 @@ fn old_pairs<'h>(cx: &'h Scope, collection: Handle) -> impl Iterator<Item = &'h 
     pairs.map_or(&[][..], Value::slots).chunks(2).filter(|pair| pair[0].is_cell())
 }
 
+/// A new array of the keys and values of a WeakMap in turn, or of the keys of a WeakSet.
+pub fn weak_entries<'s>(cx: &mut Scope<'s>, collection: Handle) -> Handle<'s> {
+    let width = if collection.has_tag(Tag::WeakMap) { 2 } else { 1 };
+    let list = array::with_capacity(cx, old_pairs(cx, collection).count() * width);
+    let parts = || old_pairs(cx, collection).flat_map(|pair| &pair[..width]);
+    array::set_dense_length(cx, list, parts().count());
+    parts().enumerate().for_each(|(index, &part)| array::set_element(cx, list.get(cx), index, part));
+    list
+}
+
 fn insert(cx: &mut Scope, collection: Handle, key: Handle, value: Handle) -> JsResult<()> {
     require_key(cx, collection, key)?;
     if let Some((pairs, word)) = find(cx, collection, key) {

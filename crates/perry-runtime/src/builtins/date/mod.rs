@@ -112,6 +112,7 @@ static PROTOTYPE: Intrinsic = Intrinsic::prototype(
 );
 
 impl Clock {
+    #[inline(always)]
     fn reading(self, cx: &Scope, time: f64) -> i64 {
         time as i64 + if self == Local { zone(cx).offset(time as i64) } else { 0 }
     }
@@ -188,7 +189,7 @@ fn construct<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<
     Ok(date)
 }
 
-#[inline(never)]
+#[inline(always)]
 fn read<'s>(cx: &mut Scope<'s>, this: Handle, clock: Clock, part: fn(i64) -> i64) -> JsResult<Handle<'s>> {
     let time = this_time(cx, this)?;
     Ok(if time.is_nan() { cx.number(time) } else { cx.int(part(clock.reading(cx, time)) as i32) })

@@ -67,10 +67,23 @@ pub(super) fn show_in_locale<'s>(cx: &mut Scope<'s>, this: Handle, args: Args, f
     if time.is_nan() {
         return Ok(string::from_str(cx, INVALID));
     }
-    let clock = match locale::options(cx, args, ["timeZone"])?[0].to_option().map(|name| describe(cx, name)) {
-        None => Clock::Local,
-        Some(name) if name.eq_ignore_ascii_case("UTC") => Clock::Utc,
-        Some(name) => return Err(range_error!(cx, "The time zone {name} needs Intl, which is not implemented")),
+    let clock = match locale::simple_options(cx, args, ["timeZone"])? {
+        Some([zone]) if zone.is_undefined() => Clock::Local,
+        Some([zone]) if describe(cx, zone) == "UTC" => Clock::Utc,
+        _ => {
+            let wanted = match form {
+                Form::Date => name!(cx, "date"),
+                Form::Time => name!(cx, "time"),
+                Form::Both | Form::Utc => name!(cx, "all"),
+            };
+            return locale::delegate(
+                cx,
+                "date_time_format",
+                name!(cx, "toLocaleString"),
+                &[cx.number(time), cx.root(wanted)],
+                args,
+            );
+        }
     };
     let [year, month, day, hours, minutes, seconds, _] = calendar::fields(clock.reading(cx, time));
     let date = format!("{}/{day}/{}", month + 1, if year > 0 { year } else { 1 - year });

@@ -10,6 +10,7 @@ mod writer;
 pub use stringify::stringify;
 
 use crate::prelude::*;
+use perry_regex::block;
 
 pub static JSON: Intrinsic = Intrinsic::namespace(
     "JSON",
@@ -55,19 +56,12 @@ fn raw_json<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<H
 /// How many units at the start of `bytes` may stand in a string as they are.
 #[inline(always)]
 fn plain_length(bytes: &[u8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let (chunks, rest) = bytes.as_chunks::<8>();
-    for (index, chunk) in chunks.iter().enumerate() {
-        let word = u64::from_le_bytes(*chunk);
-        // Flipping one bit brings the quote next to the control characters. A borrow only spoils later bytes.
-        let (low, backslash) =
-            ((word ^ (ONES * 2)).wrapping_sub(ONES * 0x21), (word ^ (ONES * 0x5C)).wrapping_sub(ONES));
-        let special = (low | backslash) & !word & (ONES * 0x80);
-        if special != 0 {
-            return index * 8 + special.trailing_zeros() as usize / 8;
-        }
-    }
-    chunks.len() * 8 + rest.iter().take_while(|&&byte| is_plain(byte.into())).count()
+    block::position(bytes, special_places).unwrap_or(bytes.len())
+}
+
+#[inline(always)]
+fn special_places(bytes: block::Block) -> u32 {
+    block::within(bytes, 0, 0x1F) | block::equal(bytes, b'"') | block::equal(bytes, b'\\')
 }
 
 #[inline(always)]

@@ -9,11 +9,14 @@ use std::cell::RefCell;
 /// An array's first elements wait on the shadow stack, so that a short one is made at its exact size.
 const STACKED_ELEMENTS: usize = 64;
 /// Zeros after the text, so that looking ahead needs no test for its end.
-const PADDING: usize = 8;
+const PADDING: usize = 16;
+/// A copy of the text up to this size is kept for the next call.
+const KEPT_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 struct State {
     tree: RefCell<Tree>,
+    spare: std::cell::Cell<Vec<u8>>,
 }
 
 trait Unit: Copy + Default + Into<u16> {
@@ -51,12 +54,20 @@ impl Unit for u16 {
 
 /// No user code runs. The text is copied out of the heap first, so that it stays put while values are made.
 pub(super) fn parse<'s>(cx: &mut Scope<'s>, text: Flat, sources: Option<&mut Sources>) -> JsResult<Handle<'s>> {
-    let tree = &mut *cx.isolate().state::<State>().tree.borrow_mut();
+    let state = cx.isolate().state::<State>();
+    let tree = &mut *state.tree.borrow_mut();
     tree.prepare(cx);
     let unescaped = StringBuilder::default();
     match text.text(cx) {
         Text::Latin1(units) => {
-            Parser { text: &[units, &[0; PADDING]].concat(), at: 0, tree, sources, unescaped }.document(cx)
+            let mut copy = state.spare.take();
+            copy.clear();
+            copy.reserve(units.len() + PADDING);
+            copy.extend_from_slice(units);
+            copy.extend_from_slice(&[0; PADDING]);
+            let result = Parser { text: &copy, at: 0, tree, sources, unescaped }.document(cx);
+            state.spare.set(if copy.capacity() <= KEPT_BYTES { copy } else { Vec::new() });
+            result
         }
         Text::Utf16(units) => {
             Parser { text: &[units, &[0; PADDING]].concat(), at: 0, tree, sources, unescaped }.document(cx)

@@ -3,6 +3,7 @@
 use super::RAW_JSON;
 use super::writer::Writer;
 use crate::builtins::primitive;
+use crate::object::cache;
 use crate::object::enumerate::{simple_keys, simple_shape};
 use crate::object::storage::Place;
 use crate::prelude::*;
@@ -11,6 +12,9 @@ use std::cell::Cell;
 
 /// A buffer up to this size is kept for the next call.
 const KEPT_BYTES: usize = 1 << 20;
+/// A value that nests more deeply may be circular.
+const MAX_PLAIN_DEPTH: usize = 12;
+const FREE_WASTE: usize = 256;
 
 #[derive(Default)]
 struct State {
@@ -23,7 +27,10 @@ struct Serializer<'s> {
     /// An array of the only keys to write, as strings.
     allowed: Option<Handle<'s>>,
     gap: Vec<u16>,
+    to_json: Key<'s>,
     depth: usize,
+    /// What [`Serializer::try_plain`] has written in vain. It is tried only while that is less than what was kept.
+    waste: usize,
 }
 
 /// An object that is being written, and how it was reached.
@@ -40,7 +47,9 @@ pub fn stringify<'s>(cx: &mut Scope<'s>, value: Handle, replacer: Handle<'s>, sp
     let key = Key::from_interned(cx.root(string::empty(cx)));
     let holder = if replacer.is_some() { object::from_properties(cx, &[(key, value)]) } else { Handle::UNDEFINED };
     let spare = &cx.isolate().state::<State>().spare;
-    let mut serializer = Serializer { out: spare.take(), replacer, allowed, gap, depth: 0 };
+    let waste = if replacer.is_some() || allowed.is_some() || !gap.is_empty() { usize::MAX } else { 0 };
+    let mut serializer =
+        Serializer { out: spare.take(), replacer, allowed, gap, to_json: name!(cx, "toJSON"), depth: 0, waste };
     let written = serializer.property(cx, holder, key, cx.root(value), None)?;
     let result = if written { serializer.out.finish(cx) } else { Ok(Handle::UNDEFINED) };
     if serializer.out.capacity() <= KEPT_BYTES {
@@ -96,6 +105,45 @@ impl Serializer<'_> {
         true
     }
 
+    /// Writes a value as far as that needs no user code, no collection and no error, and says whether that was all of
+    /// it. If not, the caller takes back what was written.
+    fn try_plain(&mut self, cx: &Scope, value: Value, depth: usize) -> bool {
+        let lacks_to_json = || cache::try_load(cx, value, self.to_json, None).is_some_and(Peek::is_undefined);
+        let is_array = array::is_dense(value);
+        if depth == MAX_PLAIN_DEPTH || !(is_array || value.has_tag(Tag::Object)) || !lacks_to_json() {
+            return false;
+        }
+        self.out.byte(if is_array { b'[' } else { b'{' });
+        let start = self.out.len();
+        let item = |this: &mut Self, value: Value| {
+            let is_written = this.try_primitive(value) || this.try_plain(cx, value, depth + 1);
+            this.out.byte(b',');
+            is_written && !this.out.is_too_long()
+        };
+        let is_whole = if is_array {
+            array::elements(value).iter().all(|&element| item(self, element))
+        } else if let Some(shape) = simple_shape(cx, value).filter(|it| !it.has(flags::IRREGULAR | flags::DICTIONARY)) {
+            shape.with_fields(|fields| {
+                fields.iter().enumerate().all(|(index, field)| {
+                    let value = Place::of_field(shape, index, field.kind).read(value);
+                    value.is_undefined()
+                        || field.key.text().is_some_and(|name| {
+                            self.out.quoted(name);
+                            self.out.byte(b':');
+                            item(self, value)
+                        })
+                })
+            })
+        } else {
+            false
+        };
+        if self.out.len() > start {
+            self.out.truncate(self.out.len() - 1);
+        }
+        self.out.byte(if is_array { b']' } else { b'}' });
+        is_whole
+    }
+
     /// <https://tc39.es/ecma262/#sec-serializejsonproperty>. Says whether anything was written.
     fn property<'s>(
         &mut self,
@@ -105,8 +153,16 @@ impl Serializer<'_> {
         mut value: Handle<'s>,
         parent: Option<&Ancestor>,
     ) -> JsResult<bool> {
+        if self.waste < self.out.len() + FREE_WASTE && value.is_object() {
+            let start = self.out.len();
+            if self.try_plain(cx, value.get(cx), 0) {
+                return Ok(true);
+            }
+            self.waste += self.out.len() - start + MAX_PLAIN_DEPTH;
+            self.out.truncate(start);
+        }
         if value.is_object() || value.is_bigint() {
-            let to_json = get(cx, value, name!(cx, "toJSON"))?;
+            let to_json = get(cx, value, self.to_json)?;
             if to_json.is_callable() {
                 let name = key.to_value(cx);
                 value = call(cx, to_json, value, &[name])?;

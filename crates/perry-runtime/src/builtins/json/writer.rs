@@ -1,9 +1,10 @@
 //! JSON text under construction. It is kept as bytes, with a note of each unit that does not fit one.
 
-use super::{is_plain, plain_length};
+use super::{is_plain, plain_length, special_places};
 use crate::prelude::*;
 use crate::string::NumberText;
 use perry_abi::string::MAX_LENGTH;
+use perry_regex::block;
 
 #[derive(Default)]
 pub(super) struct Writer {
@@ -62,6 +63,9 @@ impl Writer {
     #[inline(never)]
     pub fn new_line(&mut self, gap: &[u16], depth: usize) {
         self.byte(b'\n');
+        if gap.iter().all(|&unit| unit == u16::from(b' ')) {
+            return self.bytes.resize(self.len() + gap.len() * depth, b' ');
+        }
         (0..depth).for_each(|_| self.text(Text::Utf16(gap)));
     }
 
@@ -81,15 +85,18 @@ impl Writer {
     #[inline(always)]
     pub fn quoted(&mut self, text: Text) {
         let Text::Latin1(bytes) = text else { return self.escaped(text) };
-        if !is_all_plain(bytes) {
-            return self.escaped(text);
-        }
-        self.bytes.reserve(bytes.len() + 2);
-        // SAFETY: the room has been reserved, and is filled before it is counted.
+        self.bytes.reserve(bytes.len() + 2 + block::SIZE);
+        // SAFETY: the room has been reserved, with a block to spare, and is filled before it is counted.
         unsafe {
             let (length, start) = (self.bytes.len(), self.bytes.as_mut_ptr().add(self.bytes.len()));
+            for (index, piece) in bytes.chunks(block::SIZE).enumerate() {
+                let [read] = block::read(piece);
+                if special_places(read) & block::first(piece.len()) != 0 {
+                    return self.escaped(text);
+                }
+                start.add(1 + index * block::SIZE).cast::<block::Block>().write(read);
+            }
             *start = b'"';
-            string::copy_bytes(bytes, start.add(1));
             *start.add(1 + bytes.len()) = b'"';
             self.bytes.set_len(length + bytes.len() + 2);
         }
@@ -108,11 +115,22 @@ impl Writer {
             Text::Utf16(units) => return self.escaped_wide(units),
         };
         while let (plain, [special, rest @ ..]) = bytes.split_at(plain_length(bytes)) {
-            self.bytes(plain);
+            self.roughly(plain);
             self.escape((*special).into());
             bytes = rest;
         }
-        self.bytes(bytes);
+        self.roughly(bytes);
+    }
+
+    /// As [`bytes`](Self::bytes), for text whose length is hard to predict.
+    #[inline(always)]
+    fn roughly(&mut self, bytes: &[u8]) {
+        self.bytes.reserve(bytes.len() + string::SLACK);
+        // SAFETY: the room has been reserved, and is filled before it is counted.
+        unsafe {
+            string::copy_roughly(bytes, self.bytes.as_mut_ptr().add(self.bytes.len()));
+            self.bytes.set_len(self.bytes.len() + bytes.len());
+        }
     }
 
     fn escaped_wide(&mut self, mut units: &[u16]) {
@@ -152,16 +170,4 @@ impl Writer {
             self.wide.iter().for_each(|&(index, unit)| units[index as usize] = unit);
         })
     }
-}
-
-/// Overlapping reads cover a short text, or the end of a long one, without a loop.
-#[inline(always)]
-fn is_all_plain(bytes: &[u8]) -> bool {
-    let last = match (bytes.last_chunk::<8>(), bytes.first_chunk::<4>().zip(bytes.last_chunk::<4>()), bytes) {
-        (Some(last), ..) => *last,
-        (_, Some((&[a, b, c, d], &[e, f, g, h])), _) => [a, b, c, d, e, f, g, h],
-        _ => return bytes.iter().all(|&byte| is_plain(byte.into())),
-    };
-    let whole = &bytes[..(bytes.len() - 1) & !7];
-    plain_length(&last) == 8 && plain_length(whole) == whole.len()
 }

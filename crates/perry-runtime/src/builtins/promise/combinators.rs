@@ -6,7 +6,7 @@ use crate::error::ErrorKind;
 use crate::object::Template;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Combinator {
+pub enum Combinator {
     All,
     AllSettled,
     Any,
@@ -22,7 +22,11 @@ const RESOLVE: usize = 4;
 const REJECT: usize = 5;
 
 impl Combinator {
-    fn of(tally: Handle) -> Self {
+    pub fn name(self) -> &'static str {
+        ["all", "allSettled", "any", "race"][self as usize]
+    }
+
+    fn of(tally: impl Peek) -> Self {
         [Self::All, Self::AllSettled, Self::Any, Self::Race][tally.word(COMBINATOR) as usize]
     }
 
@@ -69,12 +73,7 @@ fn subscribe_to_all(cx: &mut Scope, tally: Handle, constructor: Handle, iterable
             if is_original { promise_resolve(cx, element) } else { call(cx, resolve, constructor, &[element]) }?;
         tally.set_word(REMAINING, tally.word(REMAINING) + 1);
         if is_original && is_plain(cx, promise) {
-            on_settled(
-                cx,
-                promise,
-                |cx, [tally, index], settlement| record(cx, tally, index, settlement).map(drop),
-                [tally, index],
-            );
+            on_settled(cx, promise, ON_ELEMENT, [tally, index]);
             return Ok(());
         }
         static ON_FULFILLED: Native = Native::new("", 1, |cx, _, args| record_once(cx, args, Ok(args.get(0))));
@@ -95,6 +94,15 @@ fn subscribe_to_all(cx: &mut Scope, tally: Handle, constructor: Handle, iterable
         return Err(cx.throw(error));
     }
     count_down(cx, tally).map(drop)
+}
+
+static ON_ELEMENT: Reaction = |cx, [tally, index], settlement| record(cx, tally, index, settlement).map(drop);
+
+/// If a native reaction is that of an element: the combined promise, and how it is combined.
+pub(super) fn whole_of(reaction: Value<'_>) -> Option<(Value<'_>, Combinator)> {
+    let tally = (reaction.word(RESULT) == ON_ELEMENT as usize as u64).then(|| reaction.at(FIRST))?;
+    // Only the original constructor gets here, so this is a resolving function.
+    Some((tally.at(RESOLVE).at(function::ENVIRONMENT).at(1), Combinator::of(tally)))
 }
 
 fn record_once<'s>(

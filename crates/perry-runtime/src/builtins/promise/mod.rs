@@ -3,9 +3,11 @@
 //! A promise waits for at most one other at a time, so it is its own *reaction*: `then` allocates only the promise that
 //! it returns, and `await` allocates nothing. A reaction that settles no native promise is a vector with the same words.
 
+mod awaiting;
 mod combinators;
 mod methods;
 
+pub use awaiting::{Awaiting, awaiting};
 pub use methods::{Capability, PROMISE, PROMISE_PROTOTYPE};
 
 use crate::context;
@@ -32,7 +34,7 @@ const HANDLED: u64 = 4;
 /// The promise is that of an async function which has not finished.
 const RUNNING: u64 = 8;
 
-const BIRTH_SHAPE: u32 = shape::word(14, WORDS as u32);
+const BIRTH_SHAPE: u32 = shape::word(15, WORDS as u32);
 pub static PROMISE_CLASS: Class =
     Class::new(Tag::Promise, 6, &PROMISE_PROTOTYPE).with_fixed_shape(BIRTH_SHAPE, layout::NONE);
 

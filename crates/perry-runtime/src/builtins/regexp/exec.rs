@@ -1,13 +1,14 @@
 //! Running a pattern, and making the array that describes a match.
 
 use super::*;
+use crate::object::storage::OVERFLOW;
 use std::cell::Ref;
 use std::ops::Range;
 
 /// An object with more names than this may be a dictionary, and so has no model.
 const MAX_MODELLED_NAMES: usize = 64;
 
-#[inline]
+#[inline(always)]
 pub(super) fn run(
     cx: &mut Scope,
     regex: &Regex,
@@ -39,11 +40,12 @@ impl<'s> Search<'s> {
         plain_pattern(cx, state, regexp).map(|pattern| Self { state, pattern, text })
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn find(self, cx: &mut Scope, from: usize) -> JsResult<Option<Range<usize>>> {
         self.find_as(cx, from, self.pattern.flags().has(Flags::STICKY))
     }
 
+    #[inline(always)]
     pub fn find_as(self, cx: &mut Scope, from: usize, sticky: bool) -> JsResult<Option<Range<usize>>> {
         let mut captures = self.state.captures.borrow_mut();
         let found = run(cx, self.pattern.regex(cx), self.text, from, sticky, &mut captures)?.then(|| captures.range());
@@ -61,14 +63,15 @@ impl<'s> Search<'s> {
     }
 
     /// The first half of <https://tc39.es/ecma262/#sec-regexpbuiltinexec>.
-    #[inline]
+    #[inline(always)]
     pub fn step(cx: &mut Scope<'s>, regexp: Handle, text: Flat<'s>) -> JsResult<Option<Self>> {
         let state = state(cx);
         let direct = has_birth_shape(state, regexp).then(|| regexp.field(cx, LAST_INDEX).int_value()).flatten();
         let last_index = direct.map_or_else(|| last_index(cx, regexp), |index| Ok(index.max(0) as u64))?;
         let search = Self { state, pattern: Pattern::of(cx, regexp), text };
         let moves = search.pattern.flags().has(Flags::GLOBAL | Flags::STICKY);
-        let found = search.find(cx, if moves { last_index as usize } else { 0 })?;
+        let is_sticky = search.pattern.flags().has(Flags::STICKY);
+        let found = search.find_as(cx, if moves { last_index as usize } else { 0 }, is_sticky)?;
         let end = found.as_ref().map_or(0, |range| range.end);
         if moves && direct.is_some() {
             regexp.set_field(cx, LAST_INDEX, Value::int(end as i32));
@@ -134,6 +137,9 @@ impl<'s> Search<'s> {
             Persistent::new(cx, model)
         });
         let count = self.pattern.regex(cx).group_count();
+        if let Some(result) = self.try_result(cx, model.handle(), count) {
+            return cx.root(result);
+        }
         let (elements, result) = (array::with_length(cx, count), in_shape_of(cx, model.handle()));
         (array::ELEMENTS..array::ELEMENTS + 2).for_each(|word| result.set_field(cx, word, elements.field(cx, word)));
         for index in 0..count {
@@ -151,6 +157,29 @@ impl<'s> Search<'s> {
             self.add_indices(cx, result, count);
         }
         result
+    }
+
+    /// The usual result, if that takes no collection.
+    #[inline(always)]
+    fn try_result<'h>(self, cx: &'h Scope, model: Handle, count: usize) -> Option<Value<'h>> {
+        (self.pattern.regex(cx).names().is_empty() && !self.pattern.flags().has(Flags::HAS_INDICES)).then_some(())?;
+        let (captures, text) = (self.captures(), self.text.get(cx));
+        let elements = cx.try_allocate(Header::new(Tag::Elements, 0, count as u32), 1 + count)?;
+        for index in 0..count {
+            let group =
+                captures.group(index).map_or(Some(Value::UNDEFINED), |range| string::try_substring(cx, text, range));
+            elements.set_word(1 + index, group?.bits());
+        }
+        // An array has no inline slots, so its properties are all in its extension.
+        let extension = cx.try_allocate(Header::new(Tag::Vector, 0, OVERFLOW as u32 + 2), OVERFLOW + 3)?;
+        for (word, value) in (OVERFLOW..).zip([Value::int(captures.range().start as i32), text, Value::UNDEFINED]) {
+            extension.set_word(word, value.bits());
+        }
+        let result = cx.try_allocate(Header { gc: 0, ..model.header() }, perry_abi::cell::array::WORDS as usize)?;
+        (EXTENSION..)
+            .zip([extension.bits(), elements.bits(), count as u64])
+            .for_each(|(word, bits)| result.set_word(word, bits));
+        Some(result)
     }
 
     #[cold]
@@ -213,6 +242,9 @@ pub(super) fn test<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> 
     require_object(cx, this, "test")?;
     let text = to_flat_string(cx, args.get(0))?;
     Ok(Handle::boolean(match Search::plain(cx, this, text) {
+        Some(search) if !search.pattern.flags().has(Flags::GLOBAL | Flags::STICKY) => {
+            search.find_as(cx, 0, false)?.is_some()
+        }
         Some(_) => Search::step(cx, this, text)?.is_some(),
         None => !regexp_exec(cx, this, text)?.is_null(),
     }))

@@ -19,13 +19,12 @@ impl LastMatch {
         self.values.get_or_init(|| std::array::from_fn(|_| Persistent::new(cx, Value::EMPTY)))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn note(&self, cx: &Scope, pattern: Pattern, text: Flat, start: usize) {
-        for (slot, value) in self.values(cx).iter().zip([pattern.0, text.handle(), Handle::EMPTY]) {
-            if !slot.handle().is(value) {
-                slot.set(cx, value);
-            }
-        }
+        let [last_pattern, last_text, assigned] = self.values(cx);
+        last_pattern.set(cx, pattern.0);
+        last_text.set(cx, text);
+        assigned.set(cx, Value::EMPTY);
         self.start.set(start);
     }
 }

@@ -29,7 +29,10 @@ pub(super) fn match_<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -
     if !flags.has(Flags::GLOBAL) {
         return regexp_exec(cx, this, text);
     }
-    set_last_index(cx, this, 0)?;
+    match plain {
+        Some(_) => this.set_field(cx, LAST_INDEX, Value::int(0)),
+        None => set_last_index(cx, this, 0)?,
+    }
     let (matches, mut from) = (array::with_capacity(cx, 0), 0);
     loop {
         let cx = &mut *cx.nested();
@@ -86,10 +89,11 @@ pub(super) fn match_all<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>
 fn next_match<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>> {
     let Some(matcher) = cx.load(iterator, MATCHER).to_option() else { return Ok(None) };
     let (text, flags) = (string::flatten(cx, cx.load(iterator, TEXT)), Flags(iterator.word(ITERATOR_FLAGS) as u8));
+    let is_plain = Search::plain(cx, matcher, text).is_some();
     let result = regexp_exec(cx, matcher, text)?;
     if result.is_null() || !flags.has(Flags::GLOBAL) {
         iterator.set_field(cx, MATCHER, Value::UNDEFINED);
-    } else {
+    } else if !is_plain || state(cx).captures.borrow().range().is_empty() {
         matched_text(cx, matcher, result, text, flags)?;
     }
     Ok((!result.is_null()).then_some(result))

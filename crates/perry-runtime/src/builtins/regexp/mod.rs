@@ -50,6 +50,7 @@ struct State {
     last_match: legacy::LastMatch,
 }
 
+#[inline(always)]
 fn state<'s>(cx: &Scope<'s>) -> &'s State {
     cx.isolate().state()
 }
@@ -171,6 +172,18 @@ impl<'s> Pattern<'s> {
         unsafe { cx.attached::<Rc<Regex>>(self.0, COMPILED) }
     }
 
+    /// Takes any machine code that the program has for it. `source` is an atom.
+    fn find_code(self, cx: &Scope, source: Handle) {
+        let table = &cx.isolate().program.patterns;
+        // SAFETY: a program's tables are static.
+        let all = if table.len == 0 { &[] } else { unsafe { table.as_slice() } };
+        if let Ok(index) = all.binary_search_by_key(&(source.bits(), self.flags().0), |code| (code.source, code.flags))
+        {
+            // SAFETY: the compiler made the entry from this source and these flags.
+            unsafe { self.regex(cx).use_code(&all[index]) };
+        }
+    }
+
     fn letters<'t>(self, cx: &mut Scope<'t>) -> Handle<'t> {
         string::from_text(cx, Text::Latin1(&self.flags().letters().collect::<smallvec::SmallVec<[u8; 8]>>()))
     }
@@ -232,10 +245,23 @@ pub fn create<'s>(cx: &mut Scope<'s>, source: Handle, flags: Handle) -> JsResult
 pub fn from_literal<'s>(cx: &mut Scope<'s>, source: Handle, flags: Handle, site: &Site) -> JsResult<Handle<'s>> {
     if site.private.get() == 0 {
         let pattern = Pattern::new(cx, source, flags)?;
+        pattern.find_code(cx, source);
         site.private.set(Persistent::new(cx, pattern.0).leak() as u64);
     }
     // SAFETY: the slot is a persistent one that is never released.
     Ok(from_pattern(cx, Pattern(unsafe { Handle::from_slot(site.private.get() as *mut u64) })))
+}
+
+/// The value of a literal that has been evaluated before, if that takes no collection.
+#[inline(always)]
+pub(crate) fn try_from_literal<'h>(cx: &'h Scope, site: &Site) -> Option<Value<'h>> {
+    let slot = Some(site.private.get()).filter(|&slot| slot != 0)?;
+    let header = Header::new(Tag::RegExp, perry_abi::cell::layout::NONE, state(cx).model.get()?.1);
+    let regexp = cx.try_allocate(header, LAST_INDEX + 1)?;
+    // SAFETY: the slot is a persistent one that is never released.
+    regexp.set_word(PATTERN, unsafe { Handle::from_slot(slot as *mut u64) }.bits());
+    regexp.set_word(LAST_INDEX, Value::int(0).bits());
+    Some(regexp)
 }
 
 /// The source and the flags that an object with [`Tag::RegExp`] was made from.

@@ -61,6 +61,12 @@ impl<'s> Replacement<'s> {
         if value.is_callable() { Ok(Self::Function(value)) } else { to_flat_string(cx, value).map(Self::Template) }
     }
 
+    /// The template, if it stands for itself.
+    pub fn literal(self, cx: &Scope) -> Option<Flat<'s>> {
+        let Self::Template(template) = self else { return None };
+        template.text(cx).units().all(|unit| unit != u16::from(b'$')).then_some(template)
+    }
+
     /// Appends what replaces a match at `position`. Each group is a string or `undefined`, and the first is the match.
     pub fn apply(
         self,
@@ -140,7 +146,7 @@ fn replace_plain<'s>(
         }
         Replacement::Function(_) => None,
     };
-    let (mut out, mut copied) = (StringBuilder::with_capacity(string::length(text) + 32), 0);
+    let (mut out, mut copied) = (StringBuilder::recycled(cx), 0);
     while let Some(found) = next {
         let cx = &mut *cx.nested();
         out.push_text(text.text(cx).slice(copied.min(found.start)..found.start));
@@ -155,7 +161,7 @@ fn replace_plain<'s>(
         next = if global { search.find(cx, search.after(cx, &found))? } else { None };
     }
     out.push_text(text.text(cx).slice(copied..string::length(text)));
-    out.finish(cx)
+    out.recycle(cx)
 }
 
 /// Fills in a template straight from the matcher's registers.

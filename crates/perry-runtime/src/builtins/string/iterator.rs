@@ -3,11 +3,10 @@
 use super::{code_point, this_text};
 use crate::builtins::iterator::ITERATOR_PROTOTYPE;
 use crate::prelude::*;
-use perry_abi::cell::{layout, shape};
+use perry_abi::cell::{layout, shape, string_iterator};
 
-const TEXT: usize = FIRST_FIELD;
-/// Raw.
-const POSITION: usize = FIRST_FIELD + 1;
+const TEXT: usize = word_at(string_iterator::TEXT);
+const POSITION: usize = word_at(string_iterator::POSITION);
 
 static CLASS: Class = Class::new(Tag::StringIterator, 2, &PROTOTYPE)
     .with_fixed_shape(shape::word(42, 4), layout::NONE)
@@ -20,6 +19,15 @@ pub(super) fn create<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> J
     let (text, iterator) = (this_text(cx, this, "[Symbol.iterator]")?, CLASS.create(cx));
     iterator.set_field(cx, TEXT, text);
     Ok(iterator)
+}
+
+/// The next character, if it is Latin-1.
+#[inline(always)]
+pub(crate) fn try_step(cx: &Scope, iterator: Value) -> Option<Value<'static>> {
+    let (text, position) = (string::flat_text(iterator.at(TEXT)), iterator.word(POSITION) as usize);
+    let byte = u8::try_from((position < text.len()).then(|| text.unit(position))?).ok()?;
+    iterator.set_word(POSITION, position as u64 + 1);
+    Some(string::character(cx, byte))
 }
 
 fn step<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Handle<'s>>> {

@@ -1,6 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-string-objects>: the constructor, and the methods that take strings apart.
 
-mod iterator;
+pub(crate) mod iterator;
 mod pattern;
 pub mod search;
 mod transform;
@@ -152,15 +152,18 @@ fn from_char_code<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsRe
 }
 
 fn from_code_point<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let mut builder = StringBuilder::default();
+    let mut units = SmallVec::<[u16; 32]>::new();
     for argument in args.iter() {
         let number = to_number(cx, argument)?;
         if f64::from(number as u32) != number || number as u32 > u32::from(char::MAX) {
             return Err(range_error!(cx, "Invalid code point {}", describe(cx, argument)));
         }
-        builder.push_code_point(number as u32);
+        match char::from_u32(number as u32) {
+            Some(character) => character.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| units.push(unit)),
+            None => units.push(number as u16),
+        }
     }
-    builder.finish(cx)
+    Ok(string::from_text(cx, Text::Utf16(&units)))
 }
 
 fn raw<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {

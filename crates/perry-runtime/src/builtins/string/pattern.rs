@@ -4,6 +4,7 @@ use super::search::find;
 use super::{this_string, this_text};
 use crate::builtins::regexp::{self, Replacement};
 use crate::prelude::*;
+use perry_regex::block;
 use smallvec::SmallVec;
 
 /// The argument's own method for the job, if it has one. `method` may need a regular expression to be global.
@@ -55,15 +56,21 @@ pub(super) fn replace<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>, 
     if next.is_none() {
         return Ok(text.handle());
     }
-    let (mut out, mut copied) = (StringBuilder::with_capacity(string::length(text) + 32), 0);
+    let (mut out, mut copied) = (StringBuilder::recycled(cx), 0);
+    let literal = replacement.literal(cx);
     while let Some(start) = next {
         out.push_text(text.text(cx).slice(copied..start));
         copied = start + string::length(needle);
-        replacement.apply(&mut cx.nested(), &mut out, text, start, &[needle.handle()], Handle::UNDEFINED)?;
+        match literal {
+            Some(literal) => out.push_text(literal.text(cx)),
+            None => {
+                replacement.apply(&mut cx.nested(), &mut out, text, start, &[needle.handle()], Handle::UNDEFINED)?
+            }
+        }
         next = if all { find(text.text(cx), needle.text(cx), copied.max(start + 1)) } else { None };
     }
     out.push_text(text.text(cx).slice(copied..string::length(text)));
-    out.finish(cx)
+    out.recycle(cx)
 }
 
 pub(super) fn split<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
@@ -84,6 +91,17 @@ pub(super) fn split<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) ->
     let mut ends = SmallVec::<[u32; 64]>::new();
     if gap == 0 {
         ends.extend(1..=length.min(limit) as u32);
+    } else if let (Text::Latin1(bytes), Text::Latin1(&[mark])) = (text.text(cx), separator.text(cx)) {
+        for (start, rest) in (0..).step_by(block::SIZE).zip(bytes.chunks(block::SIZE)) {
+            let [read] = block::read(rest);
+            let marks = block::equal(read, mark) & block::first(rest.len());
+            block::places(marks).for_each(|place| ends.push((start + place) as u32));
+            if ends.len() >= limit {
+                break;
+            }
+        }
+        ends.push(length as u32);
+        ends.truncate(limit);
     } else {
         let (units, separator, mut from) = (text.text(cx), separator.text(cx), 0);
         while from <= length && ends.len() < limit {

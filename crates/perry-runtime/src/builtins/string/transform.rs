@@ -3,6 +3,7 @@
 use super::{this_string, this_text, to_integer};
 use crate::builtins::locale;
 use crate::prelude::*;
+use perry_regex::block;
 use unicode_normalization::UnicodeNormalization;
 
 /// Fills `out` with copies of `pattern`, doubling what is there each time.
@@ -97,7 +98,7 @@ fn map_runs<'s>(cx: &mut Scope<'s>, text: Flat, map: &dyn Fn(&str) -> String) ->
     out.finish(cx)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn change_case<'s>(cx: &mut Scope<'s>, this: Handle<'s>, upper: bool) -> JsResult<Handle<'s>> {
     let text = this_text(cx, this, if upper { "toUpperCase" } else { "toLowerCase" })?;
     // In Latin-1 the cases differ by one bit, but for three small letters whose capitals lie outside it.
@@ -105,15 +106,27 @@ pub(super) fn change_case<'s>(cx: &mut Scope<'s>, this: Handle<'s>, upper: bool)
         let index = byte.wrapping_sub(if upper { b'a' } else { b'A' });
         (index < 26) | (0x7F..0x9E).contains(&index) & (index != 0x96)
     };
-    let is_special = |byte: u8| upper & matches!(byte, 0xB5 | 0xDF | 0xFF);
+    let is_special = |byte: u8| upper & ((byte == 0xB5) | (byte | 0x20 == 0xFF));
     let flip = |byte: u8| byte ^ u8::from(changes(byte)) << 5;
     match text.text(cx) {
         Text::Latin1(bytes) => {
-            let survey = |(special, changed), &byte: &u8| (special | is_special(byte), changed | changes(byte));
-            match (bytes, bytes.iter().fold((false, false), survey)) {
+            let (first, last) = if upper { (b'a', b'z') } else { (b'A', b'Z') };
+            let first_change =
+                block::position(bytes, |bytes| block::within(bytes, first, last) | block::within(bytes, 0x80, 0xFF));
+            let rest = &bytes[first_change.unwrap_or(bytes.len())..];
+            let specials = |bytes| block::equal(bytes, 0xB5) | block::equal(bytes, 0xDF) | block::equal(bytes, 0xFF);
+            let has_special = upper && block::position(rest, specials).is_some();
+            match (bytes, (has_special, first_change.is_some())) {
                 (_, (true, _)) => {}
                 (_, (_, false)) => return Ok(text.handle()),
                 (&[only], _) => return Ok(cx.root(string::character(cx, flip(only)))),
+                _ if bytes.len() <= block::SIZE => {
+                    let [mut flipped] = block::read(bytes);
+                    for byte in &mut flipped {
+                        *byte = flip(*byte);
+                    }
+                    return Ok(string::from_text(cx, Text::Latin1(&flipped[..string::length(text)])));
+                }
                 _ => {
                     return string::new_latin1(cx, bytes.len(), |cx, out| {
                         let Text::Latin1(bytes) = text.text(cx) else { return };
@@ -151,7 +164,9 @@ pub(super) fn change_case_in_locale<'s>(
     upper: bool,
 ) -> JsResult<Handle<'s>> {
     let text = this_string(cx, this, if upper { "toLocaleUpperCase" } else { "toLocaleLowerCase" })?;
-    locale::options(cx, args, [])?;
+    if locale::simple_options(cx, args, [])?.is_none() {
+        return locale::delegate(cx, "case", name!(cx, "change"), &[text, Handle::boolean(upper)], args);
+    }
     change_case(cx, text, upper)
 }
 
@@ -171,18 +186,34 @@ pub(super) fn normalize<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>
     if matches!(text.text(cx), Text::Latin1(bytes) if form == "NFC" || bytes.is_ascii()) {
         Ok(text.handle())
     } else {
-        map_runs(cx, text, &map)
+        map_runs(cx, text, &|run| around_ascii(run, map))
+    }
+}
+
+/// Normalises only the stretches that are not ASCII. Each takes along the letter before it, which may gain an accent.
+fn around_ascii(mut text: &str, normalize: fn(&str) -> String) -> String {
+    let mut out = String::with_capacity(text.len());
+    loop {
+        let ascii = Text::Latin1(text.as_bytes()).ascii_length();
+        if ascii == text.len() {
+            return out + text;
+        }
+        let end = ascii + text[ascii..].bytes().take_while(|byte| !byte.is_ascii()).count();
+        let start = ascii.saturating_sub(1);
+        out += &text[..start];
+        out += &normalize(&text[start..end]);
+        text = &text[end..];
     }
 }
 
 pub(super) fn locale_compare<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let (left, right) = (this_text(cx, this, "localeCompare")?, to_flat_string(cx, args.get(0))?);
-    let order = locale::compare(cx, left, right, args.skip(1))?;
-    Ok(cx.int(order as i32))
+    locale::compare(cx, left, right, args.skip(1))
 }
 
 fn has_lone_surrogate(text: Text) -> bool {
-    matches!(text, Text::Utf16(units) if char::decode_utf16(units.iter().copied()).any(|decoded| decoded.is_err()))
+    let has_surrogate = |units: &[u16]| units.iter().fold(0, |any, unit| any | u16::from(unit & 0xF800 == 0xD800)) != 0;
+    matches!(text, Text::Utf16(units) if has_surrogate(units) && char::decode_utf16(units.iter().copied()).any(|decoded| decoded.is_err()))
 }
 
 pub(super) fn is_well_formed<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {

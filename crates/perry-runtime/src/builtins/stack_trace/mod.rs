@@ -1,14 +1,17 @@
 //! The `stack` of errors. Making an error only notes the sites of its callers, by following frame pointers. The text
 //! is made when it is first read, by `Error.prepareStackTrace` if a program has set that.
 
+mod frame;
+
 use super::error::{ERROR, TRACE, error_to_string};
+use super::promise;
 use crate::prelude::*;
+use frame::{Frame, Place};
 use perry_abi::cell::symbol::PRIVATE;
 use perry_abi::evaluator::Location;
-use perry_abi::program::{CodeRange, Program, Site};
+use perry_abi::program::CodeRange;
 use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell};
-use std::fmt::{self, Display, Formatter};
 
 /// How many more frames than the limit to look through for the function that a trace should start above.
 const SEARCHED_FRAMES: usize = 24;
@@ -38,42 +41,6 @@ pub fn use_evaluator(cx: &Scope, locate: extern "C" fn(usize) -> Location) {
     cx.isolate().state::<State>().evaluator.set(Some(locate));
 }
 
-/// A call that was under way. It is kept in the heap as plain bytes.
-#[repr(C)]
-#[derive(Clone, Copy)]
-struct Frame {
-    program: &'static Program,
-    site: &'static Site,
-}
-
-impl Frame {
-    fn new(program: &'static Program, site: u32) -> Option<Self> {
-        // SAFETY: a program's tables are static.
-        unsafe { program.sites.as_slice() }.get(site as usize).filter(|_| site != 0).map(|site| Self { program, site })
-    }
-
-    fn atom(self, offset: u32) -> Value<'static> {
-        // SAFETY: a site names static atoms by their offsets.
-        unsafe { Value::from_bits(self.program.strings as u64 + u64::from(offset)) }
-    }
-
-    fn function_name(self) -> Value<'static> {
-        self.atom(self.site.function_name)
-    }
-}
-
-impl Display for Frame {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let [name, file] = [self.function_name(), self.atom(self.site.file)].map(string::flat_text);
-        let Site { line, column, .. } = self.site;
-        if name.is_empty() {
-            write!(out, "{file}:{line}:{column}")
-        } else {
-            write!(out, "{name} ({file}:{line}:{column})")
-        }
-    }
-}
-
 #[inline(always)]
 fn frame_pointer() -> usize {
     let pointer;
@@ -98,20 +65,33 @@ fn frames<'s>(cx: &Scope<'s>, start: usize) -> impl Iterator<Item = Frame> + use
         (unread.start, frame) = (frame + 16, caller);
         Some(address)
     });
-    let in_executable = move |address: usize| {
-        let (base, ranges) = state.code_map.get()?;
-        let after = ranges.partition_point(|range| base.wrapping_add_signed(range.start as isize) < address);
-        Frame::new(isolate.program, ranges[..after].last()?.site)
-    };
-    let in_memory = move |address: usize| {
+    let (base, ranges) = state.code_map.get().unwrap_or((0, &[]));
+    let start_of = move |range: &CodeRange| base.wrapping_add_signed(range.start as isize);
+    // A site, zero for compiled code that is at none, and nothing for the runtime's own code.
+    let locate = move |address: usize| {
+        let after = ranges.partition_point(|range| start_of(range) < address);
+        if after != 0 && after != ranges.len() {
+            return Some((isolate.program, ranges[after - 1].site));
+        }
         let location = state.evaluator.get()?(address.wrapping_sub(1));
         // SAFETY: whatever the evaluator returns lasts as long as the process.
-        Frame::new(unsafe { location.program.as_ref() }?, location.site)
+        Some((unsafe { location.program.as_ref() }?, location.site))
     };
-    return_addresses.flat_map(move |address| {
-        let innermost = in_executable(address).or_else(|| in_memory(address));
-        std::iter::successors(innermost, |frame| Frame::new(frame.program, frame.site.inlined_at))
+    let calls = return_addresses.map(locate).flat_map(|located| {
+        let innermost = located.and_then(|(program, site)| Frame::call(program, site));
+        std::iter::successors(innermost, Frame::inlined_at).map(Some).chain(located.is_none().then_some(None))
+    });
+    let mut calls = calls.peekable();
+    std::iter::from_fn(move || {
+        let frame = calls.by_ref().flatten().next()?;
+        Some(frame.called_from(calls.peek().copied().flatten()))
     })
+}
+
+/// The name of the built-in in `runtime/` that made the current runtime call, if one did.
+#[inline(never)]
+pub(crate) fn calling_built_in(cx: &Scope) -> Option<String> {
+    frames(cx, frame_pointer()).next().map(Frame::place).filter(|place| place.line == 0).map(|place| place.name)
 }
 
 /// Notes the callers in `holder`, from the one that called `above` if that is a compiled function.
@@ -126,11 +106,12 @@ fn record(cx: &mut Scope, holder: Handle, above: Handle) {
     let mut skipped = 0;
     if let Some(record) = compiled {
         // SAFETY: a record's name is static.
-        let name = string::from_wtf8(cx, unsafe { record.name.as_slice() });
+        let name = unsafe { record.name.as_slice() };
         let mut searched = frames(cx, frame_pointer()).take(SEARCHED_FRAMES);
-        skipped = searched.position(|frame| string::equal(frame.function_name(), name.get(cx))).map_or(0, |at| at + 1);
+        skipped = searched.position(|frame| frame.has_name(name)).map_or(0, |at| at + 1);
     }
-    let kept: SmallVec<[Frame; 10]> = frames(cx, frame_pointer()).skip(skipped).take(limit).collect();
+    let awaiting = promise::awaiting(cx).map(Frame::Awaiting);
+    let kept: SmallVec<[Frame; 10]> = frames(cx, frame_pointer()).skip(skipped).chain(awaiting).take(limit).collect();
     store_frames(cx, holder, &kept);
 }
 
@@ -225,7 +206,7 @@ fn prepare<'s>(cx: &mut Scope<'s>, error: Handle, holder: Handle) -> JsResult<Ha
     let is_preparing = &cx.isolate().state::<State>().is_preparing;
     if !hook.is_callable() || PREPARE.is(hook) || is_preparing.get() {
         let mut text = header(cx, error)?;
-        frames.iter().for_each(|frame| text.push_str(&format!("\n    at {frame}")));
+        frames.iter().for_each(|frame| text.push_str(&format!("\n    at {}", frame.place())));
         return text.finish(cx);
     }
     let sites = array::with_capacity(cx, frames.len());
@@ -269,50 +250,56 @@ static CALL_SITE_CONSTRUCTOR: Intrinsic = Intrinsic::constructor(
 );
 
 macro_rules! about_site {
-    ($name:literal, $answer:expr) => {
+    ($name:literal, |$cx:pat_param, $place:pat_param| $answer:expr) => {
         Member::method($name, 0, |cx, this, _| {
-            this_frame(cx, this, $name).map($answer).map(|answer: Value| cx.root(answer))
+            let $place = this_place(cx, this, $name)?;
+            let $cx = cx;
+            Ok($answer)
         })
     };
 }
 
-/// A site knows its place and its function's name. The rest is answered as V8 answers for a plain call in strict code.
+/// A site has no receiver or function, as in strict code.
 static CALL_SITE_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &CALL_SITE_CONSTRUCTOR,
     &[
-        about_site!("getColumnNumber", |frame| Value::unsigned(frame.site.column.into())),
-        about_site!("getEnclosingColumnNumber", |_| Value::NULL),
-        about_site!("getEnclosingLineNumber", |_| Value::NULL),
-        about_site!("getEvalOrigin", |_| Value::UNDEFINED),
-        about_site!("getFileName", |frame| frame.atom(frame.site.file)),
-        about_site!("getFunction", |_| Value::UNDEFINED),
-        about_site!("getFunctionName", |frame| Some(frame.function_name())
-            .filter(|name| name.is_truthy())
-            .unwrap_or(Value::NULL)),
-        about_site!("getLineNumber", |frame| Value::unsigned(frame.site.line.into())),
-        about_site!("getMethodName", |_| Value::NULL),
-        about_site!("getPromiseIndex", |_| Value::NULL),
-        about_site!("getScriptNameOrSourceURL", |frame| frame.atom(frame.site.file)),
-        about_site!("getThis", |_| Value::UNDEFINED),
-        about_site!("getTypeName", |_| Value::NULL),
-        about_site!("isAsync", |_| Value::boolean(false)),
-        about_site!("isConstructor", |_| Value::boolean(false)),
-        about_site!("isEval", |_| Value::boolean(false)),
-        about_site!("isNative", |_| Value::boolean(false)),
-        about_site!("isPromiseAll", |_| Value::boolean(false)),
-        about_site!("isToplevel", |_| Value::boolean(true)),
-        Member::method("toString", 0, |cx, this, _| {
-            this_frame(cx, this, "toString").map(|frame| string::from_str(cx, &frame.to_string()))
-        }),
+        about_site!("getColumnNumber", |cx, place| number_in_source(cx, &place, place.column)),
+        about_site!("getEnclosingColumnNumber", |_, _| Handle::NULL),
+        about_site!("getEnclosingLineNumber", |_, _| Handle::NULL),
+        about_site!("getEvalOrigin", |_, _| Handle::UNDEFINED),
+        about_site!("getFileName", |cx, place| text_or_null(cx, &place.file)),
+        about_site!("getFunction", |_, _| Handle::UNDEFINED),
+        about_site!("getFunctionName", |cx, place| text_or_null(cx, &place.function_name())),
+        about_site!("getLineNumber", |cx, place| number_in_source(cx, &place, place.line)),
+        about_site!("getMethodName", |cx, place| text_or_null(cx, place.method_name())),
+        about_site!("getPromiseIndex", |cx, place| place.index.map_or(Handle::NULL, |it| cx.unsigned(it.into()))),
+        about_site!("getScriptNameOrSourceURL", |cx, place| text_or_null(cx, &place.file)),
+        about_site!("getThis", |_, _| Handle::UNDEFINED),
+        about_site!("getTypeName", |cx, place| text_or_null(cx, &place.receiver)),
+        about_site!("isAsync", |_, place| Handle::boolean(place.is_async)),
+        about_site!("isConstructor", |_, place| Handle::boolean(place.is_constructor)),
+        about_site!("isEval", |_, place| Handle::boolean(place.file == "<anonymous>")),
+        about_site!("isNative", |_, _| Handle::FALSE),
+        about_site!("isPromiseAll", |_, place| Handle::boolean(place.index.is_some() && place.name == "all")),
+        about_site!("isToplevel", |_, place| Handle::boolean(place.receiver.is_empty() && !place.is_constructor)),
+        about_site!("toString", |cx, place| string::from_str(cx, &place.to_string())),
     ],
 );
 
-fn this_frame(cx: &mut Scope, this: Handle, method: &str) -> JsResult<Frame> {
-    CALL_SITE.require(cx, this, method).map(|()| recorded(this.get(cx))[0])
+fn this_place(cx: &mut Scope, this: Handle, method: &str) -> JsResult<Place> {
+    CALL_SITE.require(cx, this, method).map(|()| recorded(this.get(cx))[0].place())
+}
+
+fn text_or_null<'s>(cx: &mut Scope<'s>, text: &str) -> Handle<'s> {
+    if text.is_empty() { Handle::NULL } else { string::from_str(cx, text) }
+}
+
+fn number_in_source<'s>(cx: &Scope<'s>, place: &Place, number: u32) -> Handle<'s> {
+    if place.line == 0 { Handle::NULL } else { cx.unsigned(number.into()) }
 }
 
 /// Writes the program's frames to standard error, without using the heap.
 #[inline(never)]
 pub(crate) fn print(cx: &Scope) {
-    frames(cx, frame_pointer()).take(SEARCHED_FRAMES).for_each(|frame| eprintln!("    at {frame}"));
+    frames(cx, frame_pointer()).take(SEARCHED_FRAMES).for_each(|frame| eprintln!("    at {}", frame.place()));
 }
