@@ -8,6 +8,7 @@ declare function $call(callee: unknown, receiver: unknown, ...operands: unknown[
 declare function $isObject(operand: unknown): operand is object;
 /** Whether an iterator step found the end. */
 declare function $isEmpty(operand: unknown): boolean;
+declare function $empty(): unknown;
 declare function $iteratorSymbol(): symbol;
 declare function $arrayConstructor(): ArrayConstructor;
 /** The `require` function of the current module. */
@@ -28,6 +29,12 @@ declare function $appendElement<T>(array: T[], value: T): void;
 declare function $iteratorMethod(iterable: undefined, iterator: object): unknown;
 declare function $iteratorStep(iterator: object, next: unknown, index: number): unknown;
 declare function $iteratorClose(iterator: object, next: unknown, index: number, throwing: 1): void;
+declare function $collectionIterator(collection: unknown, isMap: boolean): object;
+declare function $stepCollection(iterator: object): unknown;
+declare function $entryValue(iterator: object): unknown;
+declare function $enterGenerator(generator: object): unknown;
+declare function $yielded(generator: object, body: unknown): boolean;
+declare function $leaveGenerator(generator: object, threw: boolean): true | undefined;
 
 declare function $throwNotCallable(callee: unknown, text: undefined): never;
 /** Throws a `TypeError`, with a description of the subject in place of any `%`. */

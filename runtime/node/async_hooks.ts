@@ -9,11 +9,11 @@ const current = (): Context => binding.context() as Context;
 
 function within(context: Context, task: Task, receiver: unknown, operands: unknown[]): unknown {
   const outer = current();
-  binding.setContext(context);
+  if (outer !== context) binding.setContext(context);
   try {
     return Reflect.apply(task, receiver, operands);
   } finally {
-    binding.setContext(outer);
+    if (current() !== outer) binding.setContext(outer);
   }
 }
 
@@ -23,8 +23,12 @@ class AsyncResource {
   #context = current();
   #id = ++resources;
 
+  constructor(type: string) {
+    if (typeof type !== "string") binding.throwWrongType("type", "of type string", type);
+  }
+
   static bind(task: Task, _type?: string, receiver?: unknown): Task {
-    return new AsyncResource().bind(task, receiver);
+    return new AsyncResource("bound-anonymous-fn").bind(task, receiver);
   }
 
   runInAsyncScope(task: Task, receiver?: unknown, ...operands: unknown[]): unknown {
@@ -44,6 +48,10 @@ class AsyncResource {
     return this.#id;
   }
 
+  triggerAsyncId(): number {
+    return 0;
+  }
+
   /** Only hooks are told, and there is no way to make one. */
   emitDestroy(): this {
     return this;
@@ -52,8 +60,10 @@ class AsyncResource {
 
 class AsyncLocalStorage {
   #fallback: unknown;
+  #name: string;
 
-  constructor(options?: { defaultValue?: unknown }) {
+  constructor(options?: { defaultValue?: unknown; name?: string }) {
+    this.#name = `${options?.name ?? ""}`;
     this.#fallback = options?.defaultValue;
   }
 
@@ -64,6 +74,10 @@ class AsyncLocalStorage {
   static snapshot(): (task: Task, ...operands: unknown[]) => unknown {
     const context = current();
     return (task, ...operands) => within(context, task, undefined, operands);
+  }
+
+  get name(): string {
+    return this.#name;
   }
 
   getStore(): unknown {
@@ -88,4 +102,7 @@ class AsyncLocalStorage {
   }
 }
 
-export = { AsyncLocalStorage, AsyncResource };
+/** As in Node while no hook is enabled, work has no id of its own. */
+const noId = (): number => 0;
+
+export = { AsyncLocalStorage, AsyncResource, executionAsyncId: noId, triggerAsyncId: noId };

@@ -9,6 +9,10 @@ declare module "node:internal/binding" {
     /** The asynchronous context. */
     context(): unknown;
     setContext(context: unknown): void;
+    /** How many columns of a terminal the text takes. */
+    width(text: string): number;
+    /** For a negated `errno`. */
+    describeErrno(errno: number): [code: string, description: string];
     /** What an object was made as, such as `"Map"`; for a wrapper, the type of its primitive. */
     kindOf(value: unknown): string | undefined;
     /** Throws `ERR_INVALID_ARG_TYPE`. `expected` is, for example, `of type string`. */
@@ -24,10 +28,17 @@ declare const process: {
   stdout: unknown;
   env: Record<string, string | undefined>;
   noDeprecation?: boolean;
-  stderr: { write(text: string): boolean };
+  stderr: { write(text: string | Uint8Array): boolean };
+  argv: string[];
   cwd(): string;
+  kill(pid: number, signal?: string | number): boolean;
+  emitWarning(warning: string | Error, type?: string, code?: string): void;
+  memoryUsage(): Record<string, number>;
+  execPath: string;
+  on(event: string, listener: AnyFunction): unknown;
   nextTick<Operands extends unknown[]>(callback: (...operands: Operands) => unknown, ...operands: Operands): void;
 };
+declare const console: { error(...values: unknown[]): void };
 declare const TextEncoder: unknown;
 declare const TextDecoder: unknown;
 
@@ -35,66 +46,36 @@ interface ErrorConstructor {
   captureStackTrace(target: object, above?: unknown): void;
 }
 
-/** A negative number is a failure, which `describeError` explains. */
-declare module "node:internal/system" {
-  const system: {
-    constants: Record<string, number>;
-    describeError(failure: number): [code: string, description: string];
-    open(path: string, flags: number, mode: number): number;
-    close(descriptor: number): number;
-    /** A negative position is the file's own. */
-    read(descriptor: number, bytes: Uint8Array, position: number): number;
-    write(descriptor: number, bytes: Uint8Array, position: number): number;
-    readAll(descriptor: number): Buffer | number;
-    stat(file: string | number, follow: boolean): number[] | number;
-    readdir(path: string): [name: string, format: number][] | number;
-    change(call: "access" | "chmod" | "mkdir" | "rmdir" | "truncate" | "unlink", path: string, operand: number): number;
-    relate(call: "copyfile" | "link" | "rename" | "symlink", from: string, to: string): number;
-    derive(call: "mkdtemp" | "readlink" | "realpath", path: string): string | number;
-    isTerminal(descriptor: number): boolean;
-    /** The fields of `uname`. */
-    identity(): string[];
-    memory(free: boolean): number;
-    parallelism(): number;
-    home(): string;
-  };
-  export = system;
+/** A native operation: it runs on the thread pool if it is given a callback. */
+interface Operation<Operands extends unknown[], Result> {
+  (...operands: Operands): Result;
+  (...operands: [...Operands, callback: (error: Error | null, result: Result) => void]): void;
 }
 
-declare module "node:internal/url" {
-  const parser: {
-    parse(input: string, base: string | undefined): string[] | undefined;
-    update(href: string, part: string, value: string): string[] | undefined;
-    parseQuery(query: string): [string, string][];
-    escapeQuery(text: string): string;
-    fileUrl(path: string): string;
-  };
-  export = parser;
+/** State that only a native module understands. */
+interface Opaque {
+  readonly opaque: unique symbol;
 }
 
-declare module "node:internal/crypto" {
-  const native: {
-    algorithms(): string[];
-    start(algorithm: string): object | undefined;
-    copy(state: object): object;
-    blockSize(state: object): number;
-    update(state: object, bytes: Uint8Array): void;
-    finish(state: object): Buffer;
-    randomize(bytes: Uint8Array): void;
-    /** In a time that does not depend on the contents. */
-    equal(left: Uint8Array, right: Uint8Array): boolean;
+/** The system's numbers. */
+declare module "node:native/codes" {
+  const codes: {
+    errors(): [name: string, number: number, description: string][];
+    signals(): [name: string, number: number][];
   };
-  export = native;
+  export = codes;
 }
 
 declare class Buffer extends Uint8Array {
   static alloc(size: number): Buffer;
   static concat(parts: Uint8Array[]): Buffer;
   static from(source: unknown, second?: unknown, third?: unknown): Buffer;
+  static byteLength(data: unknown, encoding?: string): number;
   static isEncoding(name: string): boolean;
   toString(encoding?: string, start?: number, end?: number): string;
   subarray(start?: number, end?: number): Buffer;
   slice(start?: number, end?: number): Buffer;
+  equals(other: Uint8Array): boolean;
   readUIntBE(offset: number, length: number): number;
 }
 
@@ -113,8 +94,10 @@ interface AbortSignal {
 }
 
 interface Timer {
+  ref(): Timer;
   unref(): Timer;
 }
+declare function queueMicrotask(callback: () => unknown): void;
 declare function setTimeout(callback: () => unknown, delay?: number): Timer;
 declare function setInterval(callback: () => unknown, delay?: number): Timer;
 declare function setImmediate(callback: () => unknown): Timer;
@@ -123,3 +106,8 @@ declare function clearInterval(timer: Timer): void;
 declare function clearImmediate(timer: Timer): void;
 declare const performance: { now(): number };
 declare function require(specifier: string): Record<string, (...operands: unknown[]) => unknown>;
+
+declare class DOMException extends Error {
+  constructor(message?: string, options?: string | { name?: string; cause?: unknown });
+  readonly code: number;
+}

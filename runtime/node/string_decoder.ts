@@ -1,5 +1,6 @@
 // `node:string_decoder`: holds back the bytes of a character that a chunk has cut in two.
 
+import binding = require("node:internal/binding");
 import errors = require("node:internal/errors");
 
 interface Decoder {
@@ -31,10 +32,11 @@ function unfinished(bytes: Buffer, encoding: string): number {
 
 StringDecoder.prototype.write = function (this: Decoder, chunk: string | ArrayBufferView): string {
   if (typeof chunk === "string") return chunk;
-  const given = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+  if (!ArrayBuffer.isView(chunk)) binding.throwWrongType("buf", "an instance of Buffer, TypedArray, or DataView", chunk);
+  const given = chunk instanceof Buffer ? chunk : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
   const bytes = this.held.length === 0 ? given : Buffer.concat([this.held, given]);
   const end = bytes.length - unfinished(bytes, this.encoding);
-  this.held = Buffer.from(bytes.subarray(end));
+  if (end < bytes.length || this.held.length > 0) this.held = Buffer.from(bytes.subarray(end));
   return bytes.toString(this.encoding, 0, end);
 };
 
@@ -44,5 +46,18 @@ StringDecoder.prototype.end = function (this: Decoder, chunk?: string | ArrayBuf
   this.held = Buffer.alloc(0);
   return text + rest;
 };
+
+/** The length of the unit that is unfinished. */
+function lastTotal({ held, encoding }: Decoder): number {
+  if (held.length === 0) return 0;
+  return encoding === "utf8" ? Math.clz32(~held[0] << 24) : encoding === "utf16le" ? (held.length < 2 ? 2 : 4) : 3;
+}
+
+for (const [name, read] of Object.entries({ lastTotal, lastNeed: (it: Decoder): number => lastTotal(it) - it.held.length })) {
+  function get(this: Decoder): number {
+    return read(this);
+  }
+  Object.defineProperty(StringDecoder.prototype, name, { get, enumerable: true, configurable: true });
+}
 
 export = { StringDecoder: StringDecoder as unknown as new (encoding?: string) => TextSplicer };

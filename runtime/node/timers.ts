@@ -34,4 +34,6 @@ const promises = {
   },
 };
 
+Object.assign(promises, { scheduler: { wait: (delay: number, options?: Options) => promises.setTimeout(delay, undefined, options), yield: () => promises.setImmediate() } });
+
 export = { setTimeout, clearTimeout, setImmediate, clearImmediate, setInterval, clearInterval, promises };

@@ -1,5 +1,11 @@
 // `node:tty`.
 
-import system = require("node:internal/system");
+import exporting = require("node:internal/exporting");
+import terminal = require("node:native/terminal");
 
-export = { isatty: (descriptor: unknown): boolean => Number.isInteger(descriptor) && system.isTerminal(descriptor as number) };
+const tty = { isatty: (descriptor: unknown): boolean => Number.isInteger(descriptor) && terminal.isTerminal(descriptor as number) };
+
+exporting.lazy(tty, "ReadStream", () => require("node:internal/stdio/input?ReadStream"));
+exporting.lazy(tty, "WriteStream", () => require("node:internal/stdio/output?WriteStream"));
+
+export = tty;

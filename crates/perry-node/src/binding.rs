@@ -19,6 +19,15 @@ pub static BINDING: Intrinsic = Intrinsic::object(&[
         context::set(cx, args.get(0));
         Ok(Handle::UNDEFINED)
     }),
+    Member::method("describeErrno", 1, |cx, _, args| {
+        let words = crate::errno::describe(to_int32(cx, args.get(0))?.wrapping_neg());
+        let words = <[_; 2]>::from(words).map(|word| string::from_str(cx, word));
+        Ok(array::from_handles(cx, &words))
+    }),
+    Member::method("width", 1, |cx, _, args| {
+        let text = string::to_rust(to_string(cx, args.get(0))?, cx);
+        Ok(cx.unsigned(crate::inspect::width(&text) as u64))
+    }),
     Member::method("kindOf", 1, kind_of),
     Member::method("throwWrongType", 3, throw_wrong_type),
 ]);

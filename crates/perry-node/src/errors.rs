@@ -16,12 +16,20 @@ pub fn invalid_argument_type(cx: &mut Scope, name: &str, expected: &str, actual:
     let shown = describe(cx, actual);
     let received = match shown.strip_prefix("#<").and_then(|class| class.strip_suffix('>')) {
         _ if actual.is_nullish() => shown,
+        _ if actual.is_string() && shown.chars().count() > 28 => {
+            format!("type string ('{}...')", shown.chars().take(25).collect::<String>())
+        }
+        _ if actual.is_callable() => {
+            let name = error::peek_property(cx, actual, name!(cx, "name"));
+            format!("function {}", name.map(|name| describe(cx, name)).unwrap_or_default())
+        }
         _ if actual.is_string() => format!("type string ('{shown}')"),
         _ if !actual.is_object() => format!("type {} ({shown})", type_name(actual)),
         _ if actual.has_tag(Tag::Array) => "an instance of Array".into(),
         class => format!("an instance of {}", class.unwrap_or("Object")),
     };
-    let subject = if name.ends_with(" argument") { name.to_owned() } else { format!("\"{name}\" argument") };
+    let kind = if name.contains('.') { "property" } else { "argument" };
+    let subject = if name.ends_with(" argument") { name.to_owned() } else { format!("\"{name}\" {kind}") };
     let message = format!("The {subject} must be {expected}. Received {received}");
     throw_coded(cx, ErrorKind::Type, "ERR_INVALID_ARG_TYPE", &message)
 }
@@ -46,13 +54,4 @@ pub fn out_of_range(cx: &mut Scope, name: &str, expected: &str, actual: Handle) 
             throw_coded(cx, ErrorKind::Range, "ERR_OUT_OF_RANGE", &message)
         },
     )
-}
-
-/// Throws an error with the name and the code of a `DOMException`.
-pub fn dom_exception(cx: &mut Scope, name: &str, code: i32, message: &str) -> Thrown {
-    let (message, name) = (string::from_str(cx, message), string::from_str(cx, name));
-    let error = error::new(cx, ErrorKind::Plain, message);
-    object::add(cx, error, name!(cx, "name"), name, Attributes::HIDDEN);
-    object::add(cx, error, name!(cx, "code"), cx.int(code), Attributes::HIDDEN);
-    cx.throw(error)
 }

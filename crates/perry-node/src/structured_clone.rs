@@ -1,6 +1,7 @@
 //! <https://html.spec.whatwg.org/multipage/structured-data.html#dom-structuredclone>
 
-use crate::errors::{dom_exception, throw_coded};
+use crate::dom_exception;
+use crate::errors::throw_coded;
 use perry_runtime::builtins::binary::{buffer, data_view, typed_array, view};
 use perry_runtime::builtins::{collection, date, primitive, regexp};
 use perry_runtime::error::ErrorKind;
@@ -26,7 +27,7 @@ pub fn structured_clone<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -
 }
 
 fn refuse(cx: &mut Scope, message: &str) -> Thrown {
-    dom_exception(cx, "DataCloneError", 25, message)
+    dom_exception::throw(cx, "DataCloneError", message)
 }
 
 /// `copies` is a Map from each object that has been met to its copy.
@@ -109,6 +110,7 @@ fn shell<'s>(cx: &mut Scope<'s>, copies: Handle, value: Handle) -> JsResult<Hand
             );
             copy
         }
+        Tag::Error if dom_exception::CLASS.contains(cx, value) => dom_exception::copy(cx, value),
         Tag::Error => {
             let kind = match get(cx, value, name!(cx, "name")).map(|name| describe(cx, name))?.as_str() {
                 "EvalError" => ErrorKind::Eval,

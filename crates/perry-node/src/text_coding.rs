@@ -1,7 +1,8 @@
 //! `TextEncoder`, `TextDecoder`, `btoa` and `atob`.
 
 use crate::buffer::{Encoding, bytes_of};
-use crate::errors::{dom_exception, invalid_argument_type, throw_coded};
+use crate::dom_exception;
+use crate::errors::{invalid_argument_type, throw_coded};
 use perry_abi::cell::ElementType;
 use perry_runtime::builtins::binary::encoding::base64_digit;
 use perry_runtime::builtins::binary::{typed_array, view};
@@ -13,7 +14,7 @@ use std::cell::{Cell, RefCell};
 pub fn btoa<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let text = to_flat_string(cx, args.get(0))?.text(cx);
     if !text.fits_latin1() {
-        return Err(dom_exception(cx, "InvalidCharacterError", 5, "Invalid character"));
+        return Err(dom_exception::throw(cx, "InvalidCharacterError", "Invalid character"));
     }
     Encoding::Base64.to_text(&Encoding::Latin1.to_bytes(text)).finish(cx)
 }
@@ -28,12 +29,11 @@ pub fn atob<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<H
         units.iter().rev().take(2).take_while(|&&unit| unit == u16::from(b'=') && units.len() % 4 == 0).count();
     let digits = &units[..units.len() - padding];
     if digits.iter().any(|&unit| base64_digit(unit).is_none() || matches!(unit, 0x2D | 0x5F)) {
-        return Err(dom_exception(cx, "InvalidCharacterError", 5, "Invalid character"));
+        return Err(dom_exception::throw(cx, "InvalidCharacterError", "Invalid character"));
     } else if digits.len() % 4 == 1 {
-        return Err(dom_exception(
+        return Err(dom_exception::throw(
             cx,
             "InvalidCharacterError",
-            5,
             "The string to be decoded is not correctly encoded.",
         ));
     }
@@ -81,7 +81,9 @@ fn encode_into<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResul
 
 /// Attached to a `TextDecoder`.
 struct Decoder {
-    encoding: Encoding,
+    /// `None` for one that `node:native/charsets` decodes.
+    encoding: Option<Encoding>,
+    name: String,
     is_fatal: bool,
     keeps_mark: bool,
     /// The start of a character that the last piece of a stream cut short.
@@ -89,7 +91,10 @@ struct Decoder {
     has_begun: Cell<bool>,
 }
 
-static DECODER_CLASS: Class = Class::new(Tag::Branded, 1, &DECODER_PROTOTYPE);
+/// The state of `node:native/charsets`, in the middle of a stream.
+const LEGACY_STATE: usize = FIRST_FIELD + 1;
+
+static DECODER_CLASS: Class = Class::new(Tag::Branded, 2, &DECODER_PROTOTYPE);
 pub static TEXT_DECODER: Intrinsic =
     Intrinsic::constructor(&Native::constructor("TextDecoder", 0, new_decoder), &DECODER_PROTOTYPE, &[]);
 
@@ -98,7 +103,7 @@ static DECODER_PROTOTYPE: Intrinsic = Intrinsic::prototype(
     &[
         Member::method("decode", 0, decode).enumerable(),
         Member::getter("encoding", |cx, this, _| {
-            this_decoder(cx, this).map(|decoder| string::from_str(cx, decoder.name()))
+            this_decoder(cx, this).map(|decoder| string::from_str(cx, &decoder.name))
         })
         .enumerable(),
         Member::getter("fatal", |cx, this, _| this_decoder(cx, this).map(|decoder| Handle::boolean(decoder.is_fatal)))
@@ -115,21 +120,32 @@ fn flag(cx: &mut Scope, options: Handle, key: Key) -> JsResult<bool> {
     Ok(options.is_object() && get(cx, options, key)?.is_truthy())
 }
 
+/// Calls an operation of `node:native/charsets`, which is linked if the program gives `TextDecoder` an argument.
+fn legacy<'s>(cx: &mut Scope<'s>, operation: Key, arguments: &[Handle]) -> JsResult<Handle<'s>> {
+    perry_runtime::parts::native(cx, "charsets")
+        .map_or(Ok(Handle::UNDEFINED), |it| invoke(cx, it, operation, arguments))
+}
+
 fn new_decoder<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     function::require_new(cx, args, "TextDecoder")?;
     let label =
         to_flat_string(cx, args.get(0).to_option().unwrap_or(cx.root(name!(cx, "utf-8"))))?.text(cx).trim().to_string();
-    let encoding = match label.to_ascii_lowercase().as_str() {
-        "utf-8" | "utf8" | "unicode-1-1-utf-8" => Encoding::Utf8,
-        "utf-16" | "utf-16le" => Encoding::Utf16,
+    let (encoding, name) = match label.to_ascii_lowercase().as_str() {
+        "utf-8" | "utf8" | "unicode-1-1-utf-8" => (Some(Encoding::Utf8), "utf-8".into()),
+        "utf-16" | "utf-16le" => (Some(Encoding::Utf16), "utf-16le".into()),
         _ => {
-            let message = format!("The \"{label}\" encoding is not supported");
-            return Err(throw_coded(cx, ErrorKind::Range, "ERR_ENCODING_NOT_SUPPORTED", &message));
+            let text = string::from_str(cx, &label);
+            let Some(name) = legacy(cx, name!(cx, "name"), &[text])?.to_option() else {
+                let message = format!("The \"{label}\" encoding is not supported");
+                return Err(throw_coded(cx, ErrorKind::Range, "ERR_ENCODING_NOT_SUPPORTED", &message));
+            };
+            (None, string::to_rust(name, cx))
         }
     };
     let (is_fatal, keeps_mark) =
         (flag(cx, args.get(1), name!(cx, "fatal"))?, flag(cx, args.get(1), name!(cx, "ignoreBOM"))?);
-    let decoder = Decoder { encoding, is_fatal, keeps_mark, pending: RefCell::default(), has_begun: Cell::new(false) };
+    let decoder =
+        Decoder { encoding, name, is_fatal, keeps_mark, pending: RefCell::default(), has_begun: Cell::new(false) };
     DECODER_CLASS.construct(cx, args).inspect(|&object| cx.attach(object, FIRST_FIELD, decoder, size_of::<Decoder>()))
 }
 
@@ -140,13 +156,9 @@ fn this_decoder<'a>(cx: &mut Scope, this: Handle<'a>) -> JsResult<&'a Decoder> {
 }
 
 impl Decoder {
-    fn name(&self) -> &'static str {
-        if self.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16le" }
-    }
-
     /// How many of the bytes can be decoded without knowing what follows.
     fn complete_length(&self, bytes: &[u8]) -> usize {
-        if self.encoding == Encoding::Utf16 {
+        if self.encoding == Some(Encoding::Utf16) {
             return (bytes.len() & !1) - if matches!(bytes[..bytes.len() & !1], [.., 0xD8..=0xDB]) { 2 } else { 0 };
         }
         let is_cut = |&start: &usize| {
@@ -157,7 +169,7 @@ impl Decoder {
 
     /// The text, and whether nothing in it had to be replaced.
     fn read(&self, bytes: &[u8]) -> (String, bool) {
-        if self.encoding == Encoding::Utf8 {
+        if self.encoding == Some(Encoding::Utf8) {
             return (String::from_utf8_lossy(bytes).into_owned(), !self.is_fatal || str::from_utf8(bytes).is_ok());
         }
         let units: Vec<_> = bytes.chunks(2).map(|pair| pair.try_into().map_or(0xD800, u16::from_le_bytes)).collect();
@@ -180,14 +192,27 @@ fn decode<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<
             ));
         }
     }
+    let malformed = |cx: &mut Scope| {
+        let message = format!("The encoded data was not valid for encoding {}", decoder.name);
+        throw_coded(cx, ErrorKind::Type, "ERR_ENCODING_INVALID_ENCODED_DATA", &message)
+    };
+    if decoder.encoding.is_none() {
+        if !decoder.has_begun.replace(goes_on) {
+            let name = string::from_str(cx, &decoder.name);
+            let state = legacy(cx, name!(cx, "start"), &[name, Handle::boolean(decoder.keeps_mark)])?;
+            this.set_field(cx, LEGACY_STATE, state);
+        }
+        let [is_last, is_fatal] = [!goes_on, decoder.is_fatal].map(Handle::boolean);
+        let text = legacy(cx, name!(cx, "decode"), &[cx.load(this, LEGACY_STATE), input, is_last, is_fatal])?;
+        return text.to_option().ok_or_else(|| malformed(cx));
+    }
     if goes_on {
         decoder.pending.replace(bytes.split_off(decoder.complete_length(&bytes)));
     }
     let ((text, is_valid), had_begun) = (decoder.read(&bytes), decoder.has_begun.get());
     decoder.has_begun.set(goes_on && (had_begun || !bytes.is_empty()));
     if decoder.is_fatal && !is_valid {
-        let message = format!("The encoded data was not valid for encoding {}", decoder.name());
-        return Err(throw_coded(cx, ErrorKind::Type, "ERR_ENCODING_INVALID_ENCODED_DATA", &message));
+        return Err(malformed(cx));
     }
     let text = text.strip_prefix('\u{FEFF}').filter(|_| !had_begun && !decoder.keeps_mark).unwrap_or(&text);
     string::check_length(cx, text.len()).map(|()| string::from_str(cx, text))

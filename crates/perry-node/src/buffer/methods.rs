@@ -14,11 +14,17 @@ use std::ops::Range;
 const SHOWN_BYTES: usize = 50;
 
 macro_rules! prototype {
-    ([$($member:expr,)*] $($name:literal $kind:ident $size:literal $big_endian:literal,)*) => {
+    ([$($member:expr,)*] [$($coding:literal $encoding:ident)*] $($name:literal $kind:ident $size:literal $big_endian:literal,)*) => {
         Intrinsic::prototype(&BUFFER, &[
             $(
                 Member::method(concat!("read", $name), 0, |cx, this, args| numbers::read(cx, this, args, $kind, $size, $big_endian)).enumerable(),
                 Member::method(concat!("write", $name), 1, |cx, this, args| numbers::write(cx, this, args, $kind, $size, $big_endian)).enumerable(),
+            )*
+            $(
+                Member::method(concat!($coding, "Slice"), 0, |cx, this, args| decode(cx, this, Encoding::$encoding, args)).enumerable(),
+                Member::method(concat!($coding, "Write"), 1, |cx, this, args| {
+                    encode(cx, this, Encoding::$encoding, args.get(0), [args.get(1), args.get(2)])
+                }).enumerable(),
             )*
             $($member.enumerable(),)*
         ])
@@ -28,6 +34,8 @@ macro_rules! prototype {
 // A size of 0 is given by an argument.
 pub(super) static PROTOTYPE: Intrinsic = prototype! {
     [
+        Member::getter("parent", |cx, this, _| get(cx, this, name!(cx, "buffer"))),
+        Member::getter("offset", |cx, this, _| get(cx, this, name!(cx, "byteOffset"))),
         Member::method("copy", 4, copy),
         Member::method("toString", 3, buffer_to_string),
         Member::method("equals", 1, equals),
@@ -47,6 +55,7 @@ pub(super) static PROTOTYPE: Intrinsic = prototype! {
         Member::method("toLocaleString", 3, buffer_to_string),
         Member::method("@@nodejs.util.inspect.custom", 2, inspect),
     ]
+    ["ascii" Ascii "base64" Base64 "base64url" Base64Url "latin1" Latin1 "hex" Hex "ucs2" Utf16 "utf8" Utf8]
     "UInt8" Unsigned 1 false, "Uint8" Unsigned 1 false, "Int8" Signed 1 false,
     "UInt16LE" Unsigned 2 false, "Uint16LE" Unsigned 2 false, "Int16LE" Signed 2 false,
     "UInt16BE" Unsigned 2 true, "Uint16BE" Unsigned 2 true, "Int16BE" Signed 2 true,
@@ -98,8 +107,12 @@ fn copy<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Ha
 }
 
 fn buffer_to_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let (length, encoding) = (this_length(cx, this)?, Encoding::from_argument(cx, args.get(0))?);
-    let range = clamped(cx, args.get(1), 0, length)?..clamped(cx, args.get(2), length, length)?;
+    Encoding::from_argument(cx, args.get(0)).and_then(|encoding| decode(cx, this, encoding, args.skip(1)))
+}
+
+fn decode<'s>(cx: &mut Scope<'s>, this: Handle<'s>, encoding: Encoding, bounds: Args<'s>) -> JsResult<Handle<'s>> {
+    let length = this_length(cx, this)?;
+    let range = clamped(cx, bounds.get(0), 0, length)?..clamped(cx, bounds.get(1), length, length)?;
     encoding.to_text(part(cx, this, range)).finish(cx)
 }
 
@@ -194,13 +207,23 @@ fn fill<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Ha
 }
 
 fn write<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let (length, ([start, most], encoding)) = (this_length(cx, this)?, split_encoding(args.skip(1)));
-    if !args.get(0).is_string() {
+    let (bounds, encoding) = split_encoding(args.skip(1));
+    Encoding::from_argument(cx, encoding).and_then(|encoding| encode(cx, this, encoding, args.get(0), bounds))
+}
+
+fn encode<'s>(
+    cx: &mut Scope<'s>,
+    this: Handle<'s>,
+    encoding: Encoding,
+    text: Handle,
+    [start, most]: [Handle; 2],
+) -> JsResult<Handle<'s>> {
+    let length = this_length(cx, this)?;
+    if !text.is_string() {
         return Err(throw_coded(cx, ErrorKind::Type, "ERR_INVALID_ARG_TYPE", "argument must be a string"));
     }
     let (start, most) = (offset(cx, start, "offset", 0, length)?, offset(cx, most, "length", length, length)?);
-    let encoding = Encoding::from_argument(cx, encoding)?;
-    let bytes = encoding.to_bytes(string::flatten(cx, args.get(0)).text(cx));
+    let bytes = encoding.to_bytes(string::flatten(cx, text).text(cx));
     let target = view::bytes_mut(cx, this).get_mut(start..).unwrap_or_default();
     let count = encoding.fitting(&bytes, most.min(target.len()));
     target[..count].copy_from_slice(&bytes[..count]);

@@ -21,6 +21,7 @@ pub static BUFFER: Intrinsic = Intrinsic::constructor(
     &[
         Member::number("poolSize", POOL_BYTES as f64).with_attributes(Attributes::DEFAULT),
         Member::method("from", 3, from).enumerable(),
+        Member::method("copyBytesFrom", 3, copy_bytes_from).enumerable(),
         Member::method("of", 0, |cx, _, args| {
             let list = array::from_args(cx, args);
             from_object(cx, list, Handle::UNDEFINED)
@@ -45,7 +46,7 @@ static CONSTANTS: Intrinsic = Intrinsic::object(&[
     Member::number("MAX_STRING_LENGTH", perry_abi::string::MAX_LENGTH as f64).enumerable(),
 ]);
 
-/// `node:buffer`.
+/// `node:internal/bytes`, which is most of `node:buffer`.
 pub static MODULE: Intrinsic = Intrinsic::object(&[
     Member::intrinsic("Buffer", &BUFFER).enumerable(),
     Member::method("isUtf8", 1, |cx, _, args| test_bytes(cx, args.get(0), |bytes| str::from_utf8(bytes).is_ok()))
@@ -97,6 +98,11 @@ fn pooled<'s>(cx: &mut Scope<'s>, size: usize) -> JsResult<Handle<'s>> {
 
 pub fn from_bytes<'s>(cx: &mut Scope<'s>, bytes: &[u8]) -> JsResult<Handle<'s>> {
     pooled(cx, bytes.len()).inspect(|&result| view::bytes_mut(cx, result).copy_from_slice(bytes))
+}
+
+/// With an `ArrayBuffer` of its own, which shows nothing of other buffers.
+pub fn unpooled_from_bytes<'s>(cx: &mut Scope<'s>, bytes: &[u8]) -> JsResult<Handle<'s>> {
+    zeroed(cx, bytes.len()).inspect(|&result| view::bytes_mut(cx, result).copy_from_slice(bytes))
 }
 
 /// The bytes of an `ArrayBuffer`, or of any view of one.
@@ -166,6 +172,17 @@ fn from<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handl
     }
 }
 
+fn copy_bytes_from<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
+    let (source, any) = (args.get(0), MAX_SAFE_INTEGER as usize);
+    if !source.has_tag(Tag::TypedArray) {
+        return Err(invalid_argument_type(cx, "view", "an instance of TypedArray", source));
+    }
+    let (length, size) = (view::length(source), view::element_type(source).bytes() as usize);
+    let start = methods::offset(cx, args.get(1), "offset", 0, any)?.min(length);
+    let count = methods::offset(cx, args.get(2), "length", length, any)?.min(length - start);
+    pooled(cx, count * size).inspect(|&copy| view::copy_bytes(cx, copy, 0, source, start * size, count * size))
+}
+
 fn from_object<'s>(cx: &mut Scope<'s>, mut value: Handle<'s>, encoding: Handle) -> JsResult<Handle<'s>> {
     const EXPECTED: &str = "of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object";
     if value.has_tag(Tag::TypedArray) && view::element_type(value).bytes() == 1 {
@@ -231,8 +248,11 @@ fn byte_length<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResul
     let length = match bytes_of(value.get(cx)) {
         Some(bytes) => bytes.len(),
         None if value.is_string() => {
-            let encoding = Encoding::named(&describe(cx, args.get(1))).unwrap_or(Encoding::Utf8);
-            encoding.to_bytes(string::flatten(cx, value).text(cx)).len()
+            let named = args.get(1).to_option().and_then(|name| Encoding::named(&describe(cx, name)));
+            match (named.unwrap_or(Encoding::Utf8), string::flatten(cx, value).text(cx)) {
+                (Encoding::Utf8, Text::Latin1(units)) if units.is_ascii() => units.len(),
+                (encoding, text) => encoding.to_bytes(text).len(),
+            }
         }
         None => {
             return Err(invalid_argument_type(

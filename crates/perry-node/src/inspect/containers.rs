@@ -46,6 +46,7 @@ pub(super) fn starts_with_numbers(cx: &mut Scope, list: Handle, count: usize) ->
 pub fn preview<'s>(cx: &mut Scope<'s>, object: Handle) -> (Handle<'s>, bool) {
     match object.header().tag {
         tag @ (Tag::Map | Tag::Set) => (collection::entries(cx, object), tag == Tag::Map),
+        tag @ (Tag::WeakMap | Tag::WeakSet) => (collection::weak_entries(cx, object), tag == Tag::WeakMap),
         _ => collection::remaining(cx, object),
     }
 }
@@ -97,6 +98,12 @@ impl Inspector<'_> {
             }
             Tag::DataView => self.accessors(cx, object, &["byteLength", "byteOffset", "buffer"], depth)?,
             Tag::Map | Tag::Set | Tag::MapIterator | Tag::SetIterator => self.entries(cx, object, depth)?,
+            Tag::WeakMap | Tag::WeakSet if self.options.show_hidden => {
+                let mut items = self.entries(cx, object, depth)?;
+                let shown = items.len().min(limit);
+                items[..shown].sort_by(|a, b| a.encode_utf16().cmp(b.encode_utf16()));
+                items
+            }
             Tag::WeakMap | Tag::WeakSet => vec![self.styled("<items unknown>", Style::Special)],
             Tag::Promise => vec![match (promise::result(cx, object), promise::state(object)) {
                 (None, _) => self.styled("<pending>", Style::Special),

@@ -86,6 +86,7 @@ impl Inspector<'_> {
         object: Handle,
         names: &Names,
         keys: &mut Vec<Key<'s>>,
+        shows_inherited: bool,
         depth: usize,
     ) -> JsResult<Result<Outline, String>> {
         let braces = |open: String| Outline { open: open + "{", close: "}", ..Outline::default() };
@@ -136,11 +137,12 @@ impl Inspector<'_> {
                     Tag::Namespace => braces(names.prefix("Module", None)),
                     _ => braces(unless_plain("Object", None)),
                 };
-                let is_empty = keys.is_empty() && !containers::has_contents(object, self.options.show_hidden);
+                let is_empty =
+                    keys.is_empty() && !shows_inherited && !containers::has_contents(object, self.options.show_hidden);
                 return Ok(if is_empty { Err(outline.open + outline.close) } else { Ok(outline) });
             }
         };
-        if keys.is_empty() || tag == Tag::RegExp && self.is_too_deep(depth) {
+        if keys.is_empty() && !shows_inherited || tag == Tag::RegExp && self.is_too_deep(depth) {
             return Ok(Err(style.map_or_else(|| base.clone(), |style| self.styled(&base, style))));
         }
         Ok(Ok(Outline { base, ..braces(String::new()) }))

@@ -52,10 +52,33 @@ impl Inspector<'_> {
         name_the_class(&mut stack, names, name.as_deref().unwrap_or("Error"));
         // The message may itself have lines that look like frames.
         let after_message = message.and_then(|message| Some(stack.find(&message)? + message.len())).unwrap_or(0);
-        if !stack[after_message..].contains(FRAME) {
-            stack = format!("[{stack}]");
+        match stack[after_message..].find(FRAME) {
+            None => stack = format!("[{stack}]"),
+            Some(at) => {
+                let own = object::get_own_property(cx, error, cause)?.filter(|own| own.value.has_tag(Tag::Error));
+                if let Some(inner) = own.map(|own| text_property(cx, own.value, stack_key)).transpose()?.flatten() {
+                    let frames = self.fold_shared_frames(&stack[after_message + at..], &inner);
+                    stack.replace_range(after_message + at.., &frames);
+                }
+            }
         }
         Ok(text::indent(&stack, self.indentation))
+    }
+
+    /// Replaces the middle of the first long run of frames that the stack of the cause has too.
+    fn fold_shared_frames(&self, frames: &str, cause: &str) -> String {
+        const SHORTEST_RUN: usize = 4;
+        let (mut lines, others): (Vec<_>, Vec<_>) = (frames.split('\n').collect(), cause.split('\n').collect());
+        let run = (1..lines.len()).find_map(|start| {
+            let at = others.iter().position(|other| *other == lines[start])?;
+            let length = lines[start..].iter().zip(&others[at..]).take_while(|(line, other)| line == other).count();
+            (length >= SHORTEST_RUN).then_some(start + 1..start + length - 1)
+        });
+        let Some(run) = run else { return frames.to_owned() };
+        let note =
+            self.styled(format!("    ... {} lines matching cause stack trace ...", run.len()), text::Style::Undefined);
+        lines.splice(run, [&*note]);
+        lines.join("\n")
     }
 }
 

@@ -48,12 +48,14 @@ pub fn inspect(cx: &mut Scope, value: Handle, options: Options) -> JsResult<Stri
     }
     let cx = &mut *cx.nested();
     let (ancestors, circular, custom) = (array::with_capacity(cx, 0), array::with_capacity(cx, 0), custom_key(cx));
-    Inspector { options, indentation: 0, last_depth: 0, spent: Vec::new(), ancestors, circular, custom }
+    let comparator = options.comparator(cx);
+    Inspector { options, comparator, indentation: 0, last_depth: 0, spent: Vec::new(), ancestors, circular, custom }
         .value(cx, value, 0)
 }
 
 struct Inspector<'i> {
     options: Options,
+    comparator: Handle<'i>,
     indentation: usize,
     /// The depth of the object that was most recently opened.
     last_depth: usize,
@@ -167,7 +169,8 @@ impl Inspector<'_> {
     fn object(&mut self, cx: &mut Scope, object: Handle, depth: usize) -> JsResult<String> {
         let names = self.names(cx, object, depth)?;
         let mut keys = self.keys(cx, object)?;
-        let mut outline = match self.outline(cx, object, &names, &mut keys, depth)? {
+        let inherited = self.inherited(cx, object, &keys, depth)?;
+        let mut outline = match self.outline(cx, object, &names, &mut keys, !inherited.is_empty(), depth)? {
             Ok(outline) => outline,
             Err(whole) => return Ok(whole),
         };
@@ -184,8 +187,9 @@ impl Inspector<'_> {
         let mut items = self.contents(cx, object, depth + 1)?;
         let count = items.len();
         for key in keys {
-            items.push(self.property(cx, object, key, depth + 1, outline.extras)?);
+            items.push(self.property(cx, [object; 2], key, depth + 1, outline.extras)?);
         }
+        items.extend(inherited);
         array::set_dense_length(cx, self.ancestors, array::length(self.ancestors) as usize - 1);
 
         if let Some(index) = position(cx, self.circular, object) {
@@ -194,8 +198,7 @@ impl Inspector<'_> {
             *place = if place.is_empty() { label } else { format!("{label} {place}") };
         }
         if self.options.sorted {
-            items[if outline.extras == Extras::Properties { 0 } else { count }..]
-                .sort_by(|a, b| a.encode_utf16().cmp(b.encode_utf16()));
+            self.sort(cx, &mut items[if outline.extras == Extras::Properties { 0 } else { count }..])?;
         }
         outline.is_numeric = outline.extras == Extras::List
             && containers::starts_with_numbers(cx, object, items.len().min(self.options.max_array_length));
@@ -206,6 +209,45 @@ impl Inspector<'_> {
             self.options.depth = -1.0;
         }
         Ok(text)
+    }
+
+    fn sort(&self, cx: &mut Scope, items: &mut [String]) -> JsResult<()> {
+        if !self.comparator.is_callable() {
+            items.sort_by(|a, b| a.encode_utf16().cmp(b.encode_utf16()));
+            return Ok(());
+        }
+        let list = array::with_capacity(cx, items.len());
+        for item in items.iter() {
+            let cx = &mut *cx.nested();
+            let item = string::from_str(cx, item);
+            array::push(cx, list, item);
+        }
+        invoke(cx, list, name!(cx, "sort"), &[self.comparator])?;
+        items.iter_mut().zip(array::elements(list.get(cx))).for_each(|(item, &text)| *item = string::to_rust(text, cx));
+        Ok(())
+    }
+
+    /// With `showHidden`: what the nearest prototypes of the program's own have, but for methods.
+    fn inherited(&mut self, cx: &mut Scope, object: Handle, own: &[Key], depth: usize) -> JsResult<Vec<String>> {
+        const LEVELS: usize = 3;
+        let (mut items, mut holder, mut seen) = (Vec::new(), cx.root(object), vec![name!(cx, "constructor")]);
+        for _ in 0..if self.options.show_hidden && !self.is_too_deep(depth) { LEVELS } else { 0 } {
+            holder = object::get_prototype_of(cx, holder)?;
+            if !holder.is_object() || Intrinsic::is_any(cx, holder) || position(cx, self.ancestors, object).is_some() {
+                break;
+            }
+            for key in object::own_keys(cx, holder)?.iter() {
+                let is_new = !seen.contains(&key) && !own.contains(&key);
+                seen.push(key);
+                if is_new && object::get_own_property(cx, holder, key)?.is_some_and(|it| !it.value.is_callable()) {
+                    array::push(cx, self.ancestors, object);
+                    let item = self.property(cx, [holder, object], key, depth + 1, Extras::Properties)?;
+                    array::set_dense_length(cx, self.ancestors, array::length(self.ancestors) as usize - 1);
+                    items.push(if self.options.colors { format!("\x1b[2m{item}\x1b[22m") } else { item });
+                }
+            }
+        }
+        Ok(items)
     }
 
     /// The keys to show, which for a list are not its indices.
@@ -229,7 +271,14 @@ impl Inspector<'_> {
         Ok(keys)
     }
 
-    fn property(&mut self, cx: &mut Scope, object: Handle, key: Key, depth: usize, extras: Extras) -> JsResult<String> {
+    fn property(
+        &mut self,
+        cx: &mut Scope,
+        [object, receiver]: [Handle; 2],
+        key: Key,
+        depth: usize,
+        extras: Extras,
+    ) -> JsResult<String> {
         let cx = &mut *cx.nested();
         let own = match object::get_own_property(cx, object, key) {
             Ok(Some(own)) => own,
@@ -240,7 +289,7 @@ impl Inspector<'_> {
             }
         };
         let by = if self.options.is_fully_compact() && extras == Extras::Properties { 3 } else { 2 };
-        let value = self.property_value(cx, object, own, depth, by)?;
+        let value = self.property_value(cx, receiver, own, depth, by)?;
         let wraps = by == 3 && !own.is_accessor() && self.options.break_length < width(&value) as f64;
         let gap = if wraps { format!("\n{}", " ".repeat(self.indentation + by)) } else { " ".to_owned() };
         Ok(format!("{}:{gap}{value}", self.key(cx, key, own.attributes.enumerable())))

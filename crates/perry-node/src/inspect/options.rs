@@ -17,6 +17,8 @@ pub struct Options {
     /// How many innermost levels may share a line. `None` is the old layout, `compact: true`.
     pub compact: Option<f64>,
     pub sorted: bool,
+    /// `sorted` was a function, which [`Options::comparator`] gives.
+    pub has_comparator: bool,
     /// Whether to call getters without a setter, and with one.
     pub getters: [bool; 2],
     pub numeric_separator: bool,
@@ -41,6 +43,10 @@ const NAMES: [&str; 12] = [
 #[derive(Default)]
 struct Defaults(OnceCell<Persistent>);
 
+/// The last value that was given for `sorted`.
+#[derive(Default)]
+struct Comparator(OnceCell<Persistent>);
+
 impl Options {
     const ORIGINAL: Self = Self {
         show_hidden: false,
@@ -53,6 +59,7 @@ impl Options {
         break_length: 80.0,
         compact: Some(3.0),
         sorted: false,
+        has_comparator: false,
         getters: [false; 2],
         numeric_separator: false,
     };
@@ -101,7 +108,10 @@ impl Options {
             "maxStringLength" => self.max_string_length = limit()? as usize,
             "breakLength" => self.break_length = limit()?,
             "compact" => self.compact = (!value.is(Value::boolean(true))).then(|| value.number_value().unwrap_or(0.0)),
-            "sorted" => self.sorted = value.is_truthy(),
+            "sorted" => {
+                (self.sorted, self.has_comparator) = (value.is_truthy(), value.is_callable());
+                cx.isolate().state::<Comparator>().0.get_or_init(|| Persistent::new(cx, value)).set(cx, value);
+            }
             "getters" => {
                 self.getters = ["get", "set"].map(|kind| {
                     value.is(Value::boolean(true)) || value.is_string() && string::to_rust(value, cx) == kind
@@ -142,6 +152,12 @@ impl Options {
         let named = NAMES.iter().zip(values).map(|(name, value)| (Key::from_utf8(cx, name), cx.root(value)));
         let properties: Vec<_> = stylize.into_iter().chain(named).collect();
         object::from_properties(cx, &properties)
+    }
+
+    /// The function to sort with, or `undefined`, for options that have just been read.
+    pub(super) fn comparator<'s>(&self, cx: &Scope<'s>) -> Handle<'s> {
+        let last = cx.isolate().state::<Comparator>().0.get().filter(|_| self.has_comparator);
+        last.map_or(Handle::UNDEFINED, |comparator| comparator.get(cx))
     }
 
     pub(super) fn is_fully_compact(&self) -> bool {

@@ -1,8 +1,8 @@
-//! The native halves of the modules in `runtime/node/` that reach outside the program. Their types are in
-//! `runtime/node/host.d.ts`, and those modules check the arguments.
+//! The native halves of the modules in `runtime/node/` that reach outside the program. Their types are in the
+//! `.d.ts` files there, and those modules check the arguments.
 
-mod crypto;
-mod system;
+mod natives;
+mod operations;
 mod url;
 
 use perry_runtime::parts;
@@ -32,16 +32,11 @@ fn list<'s, T>(
     list
 }
 
-fn require_bytes(cx: &mut Scope, value: Handle) -> JsResult<()> {
-    if value.has_tag(Tag::TypedArray) {
-        Ok(())
-    } else {
-        Err(type_error!(cx, "{} is not a typed array", describe(cx, value)))
-    }
-}
-
 /// A global that is an export of a module in `runtime/node/`, which is loaded when the global is first read.
 macro_rules! lazy_global {
+    ($name:literal, $module:literal) => {
+        $crate::platform::lazy_global!($name, $module, $name)
+    };
     ($name:literal, $module:literal, $export:literal) => {
         Member::accessor(
             $name,
@@ -54,13 +49,18 @@ pub(crate) use lazy_global;
 
 pub fn load_global<'s>(cx: &mut Scope<'s>, name: &str, module: &str, export: &str) -> JsResult<Handle<'s>> {
     // The compiler includes the module if the program's source has the global's name.
+    let value = load_export(cx, module, export)?;
+    if value.is_undefined() { Ok(value) } else { replace_global(cx, name, value) }
+}
+
+/// An export of a module in `runtime/node/`, or `undefined` if the program lacks the module.
+pub fn load_export<'s>(cx: &mut Scope<'s>, module: &str, export: &str) -> JsResult<Handle<'s>> {
     let module = string::from_str(cx, module);
     let exports =
         parts::is_linked(cx, Part::Modules).then(|| parts::call(cx, Part::Modules, "getBuiltinModule", &[module]));
     let Some(exports) = exports.transpose()?.and_then(Peek::to_option) else { return Ok(Handle::UNDEFINED) };
     let key = Key::from_utf8(cx, export);
-    let value = get(cx, exports, key)?;
-    replace_global(cx, name, value)
+    get(cx, exports, key)
 }
 
 pub fn replace_global<'s>(cx: &mut Scope<'s>, name: &str, value: Handle<'s>) -> JsResult<Handle<'s>> {

@@ -1,10 +1,10 @@
-//! `node:internal/url`.
+//! `node:native/url`.
 
 use super::{list, strings, text};
 use perry_runtime::prelude::*;
 use url::{Url, form_urlencoded, quirks};
 
-perry_runtime::define_part!(Url, &[Member::intrinsic("node:internal/url", &PARSER)]);
+perry_runtime::define_native!("url", &PARSER);
 
 static PARSER: Intrinsic = Intrinsic::object(&[
     Member::method("parse", 2, parse),
@@ -16,6 +16,17 @@ static PARSER: Intrinsic = Intrinsic::object(&[
     Member::method("escapeQuery", 1, |cx, _, args| {
         let escaped: String = form_urlencoded::byte_serialize(text(cx, args.get(0))?.as_bytes()).collect();
         Ok(string::from_str(cx, &escaped))
+    }),
+    Member::method("toAscii", 1, |cx, _, args| {
+        text(cx, args.get(0)).map(|domain| string::from_str(cx, &quirks::domain_to_ascii(&domain)))
+    }),
+    Member::method("toUnicode", 1, |cx, _, args| {
+        text(cx, args.get(0)).map(|domain| string::from_str(cx, &quirks::domain_to_unicode(&domain)))
+    }),
+    Member::method("punycode", 2, |cx, _, args| {
+        let convert =
+            if args.get(1).is_truthy() { idna::punycode::encode_str } else { idna::punycode::decode_to_string };
+        Ok(convert(&text(cx, args.get(0))?).map_or(Handle::UNDEFINED, |text| string::from_str(cx, &text)))
     }),
     Member::method("fileUrl", 1, |cx, _, args| {
         text(cx, args.get(0)).map(|path| string::from_str(cx, &perry_runtime::modules::file_url(&path)))
