@@ -1,48 +1,63 @@
-//! Shares a module's functions out among the back ends.
+//! Shares a module's functions out among the back ends, in batches that the cache can keep.
 
+use crate::cache::Cache;
 use crate::{Backend, Options};
 use anyhow::Result;
-use perry_lir::{Function, Module, Object, Target};
+use perry_lir::{Function, Module, Object, Target, Tier};
 use rayon::prelude::*;
 use std::cmp::Reverse;
+use xxhash_rust::xxh3::xxh3_64;
 
-/// Roughly how many instructions make an LLVM unit. It does not depend on the machine, so nor does the executable.
-const UNIT_SIZE: usize = 2500;
+/// The average number of instructions in a batch. It does not depend on the machine, so nor does the executable.
+const LLVM_BATCH: usize = 2_500;
+const CRANELIFT_BATCH: usize = 15_000;
+/// A program with fewer instructions builds too quickly to be worth any room in the cache.
+const MIN_CACHED_SIZE: usize = 100_000;
+
+struct Batch<'a> {
+    tier: Tier,
+    functions: Vec<&'a Function>,
+    size: usize,
+}
 
 pub(crate) fn compile(module: &Module, target: &Target, options: &Options) -> Result<Vec<Object>> {
     let (symbols, verify) = (&module.symbols, options.verify);
-    let (hot, others): (Vec<_>, Vec<_>) =
-        module.functions.iter().partition(|function| function.hot && options.backend == Backend::Llvm);
-    let (optimized, quick) = rayon::join(
-        || {
-            // The bridge hands the units out in order, so the largest start first.
-            let units = units(hot);
-            let compile = |(index, functions): (usize, &Vec<&Function>)| {
-                Ok((index, perry_llvm::Unit { functions, symbols, target, verify }.compile()?))
-            };
-            units.iter().enumerate().par_bridge().map(compile).collect::<Result<Vec<_>>>()
-        },
-        || perry_cranelift::compile(&others, symbols, target, verify),
-    );
-    let mut optimized = optimized?;
-    optimized.sort_by_key(|&(index, _)| index);
-    Ok(optimized.into_iter().map(|(_, object)| object).chain([quick?]).collect())
+    let batches = batches(module, options.backend);
+    let is_large = batches.iter().map(|batch| batch.size).sum::<usize>() >= MIN_CACHED_SIZE;
+    let cache = (is_large && !verify).then(|| Cache::open(symbols, target)).flatten();
+    let compile = |Batch { tier, functions, .. }: &Batch| match tier {
+        Tier::Hot => perry_llvm::Unit { functions, symbols, target, verify }.compile(),
+        _ => perry_cranelift::compile(functions, symbols, target, *tier, verify),
+    };
+    // The bridge hands the batches out in order, so the longest start first.
+    let mut queue: Vec<_> = batches.iter().enumerate().collect();
+    queue.sort_by_key(|(_, batch)| Reverse((batch.tier, batch.size)));
+    let compiled = queue.into_iter().par_bridge().map(|(index, batch)| match &cache {
+        Some(cache) => Ok((index, cache.get_or_compile(&batch.functions, batch.tier, || compile(batch))?)),
+        None => Ok((index, compile(batch)?)),
+    });
+    let mut objects = compiled.collect::<Result<Vec<_>>>()?;
+    cache.into_iter().for_each(Cache::trim);
+    objects.sort_by_key(|&(index, _)| index);
+    Ok(objects.into_iter().map(|(_, object)| object).collect())
 }
 
-fn units(mut functions: Vec<&Function>) -> Vec<Vec<&Function>> {
-    let size = |function: &Function| function.blocks.values().map(|block| block.insts.len() + 1).sum::<usize>();
-    functions.sort_by_cached_key(|function| Reverse(size(function)));
-    let mut units: Vec<Vec<&Function>> = Vec::new();
-    let mut filled = 0;
-    for function in functions {
-        match units.last_mut() {
-            Some(unit) if filled < UNIT_SIZE => unit.push(function),
-            _ => {
-                units.push(vec![function]);
-                filled = 0;
+/// Whether a batch ends after a function depends on that function alone, so an edit disturbs no other batch.
+fn batches(module: &Module, backend: Backend) -> Vec<Batch<'_>> {
+    let best = if backend == Backend::Llvm { Tier::Hot } else { Tier::Warm };
+    let mut batches = Vec::new();
+    for tier in [Tier::Hot, Tier::Warm, Tier::Cold] {
+        let mut batch = Batch { tier, functions: Vec::new(), size: 0 };
+        for function in module.functions.iter().filter(|function| function.tier.min(best) == tier) {
+            let size = function.blocks.values().map(|block| block.insts.len() + 1).sum::<usize>();
+            batch.functions.push(function);
+            batch.size += size;
+            let average = if tier == Tier::Hot { LLVM_BATCH } else { CRANELIFT_BATCH };
+            if xxh3_64(module.symbols[function.symbol].name.as_bytes()) as usize % average < size {
+                batches.push(std::mem::replace(&mut batch, Batch { tier, functions: Vec::new(), size: 0 }));
             }
         }
-        filled += size(function);
+        batches.extend((batch.size > 0).then_some(batch));
     }
-    units
+    batches
 }

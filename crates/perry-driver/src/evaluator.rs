@@ -74,11 +74,8 @@ pub fn run(entry: &Path, input_type: &str, arguments: &[OsString], libraries: &L
 
 /// Each copy of the compiler has a folder, and each build of it a name there.
 fn runner_path() -> io::Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let compiler = env::current_exe()?;
-    let built = compiler.metadata()?.modified()?.duration_since(std::time::UNIX_EPOCH).unwrap_or_default();
-    let copy = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &compiler);
-    Ok(cache.ok_or(io::ErrorKind::NotFound)?.join(format!("perry/{copy:x}/runner-{:x}", built.as_nanos())))
+    let copy = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, env::current_exe()?);
+    Ok(crate::cache::root()?.join(format!("{copy:x}/runner-{:x}", crate::cache::compiler_stamp()?)))
 }
 
 fn remove_older(runner: &Path) -> io::Result<()> {

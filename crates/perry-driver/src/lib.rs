@@ -3,6 +3,7 @@
 //! It knows nothing of how objects are laid out.
 
 mod backends;
+mod cache;
 mod evaluator;
 mod failure;
 
@@ -27,6 +28,9 @@ pub struct Options {
     pub evaluator: Evaluator,
     /// Keep every part of the runtime, whatever the source mentions.
     pub whole_library: bool,
+    /// Patterns of the files to carry.
+    pub embed: Vec<String>,
+    pub defines: Vec<graph::Define>,
     pub backend: Backend,
     pub cpu: Option<String>,
     pub keep_symbols: bool,
@@ -36,6 +40,9 @@ pub struct Options {
     pub focus: Option<String>,
     /// Print which hot code stayed generic, and why.
     pub explain: bool,
+    /// Make the executable record a profile in this file.
+    pub profile_generate: Option<PathBuf>,
+    pub profile_use: Option<PathBuf>,
     pub verify: bool,
     pub specialize: bool,
     /// For tests: a seed for making the optimiser's predictions wrong.

@@ -4,8 +4,10 @@ use crate::graph::{self, Graph};
 use crate::output::Output;
 use crate::{Evaluator, Failure, Libraries, Options, Stage, backends, evaluator, link, parts, static_data};
 use anyhow::Context;
-use perry_lir::{Function, Module, Target};
+use perry_lir::{Function, Module, Target, Tier};
+use perry_opt::Profile;
 use std::io::Write;
+use std::path::Path;
 use target_lexicon::Triple;
 
 /// Compiles the program that `options` names, and links it with `libraries`.
@@ -33,25 +35,54 @@ fn target(options: &Options) -> Result<Target, Failure> {
 fn lower(options: &Options, libraries: &Libraries) -> Result<Module, Failure> {
     let Options { verify, specialize, explain, mislead, .. } = *options;
     let focus = options.focus.as_deref();
-    let graph = Graph::load(&options.entry, &graph::Options { input_type: options.input_type });
+    let profile = options.profile_use.as_deref().map(read_profile).transpose()?;
+    let graph = Graph::load(
+        &options.entry,
+        &graph::Options {
+            input_type: options.input_type,
+            whole_library: options.whole_library,
+            embed: Some(options.embed.clone()),
+            defines: options.defines.clone(),
+        },
+    );
     let graph = graph.map_err(|diagnostics| Failure::Source(diagnostics.to_string()))?;
+    graph.cargo.warnings.iter().for_each(|warning| eprintln!("{warning}"));
     trace(options, Stage::Hir, || Ok(graph.print(focus)))?;
     if verify {
         graph.verify().map_err(Failure::Bug)?;
     }
-    let image =
-        perry_opt::optimize(graph.build(), &perry_opt::Options { specialize, verify, explain, mislead, guest: false })
-            .map_err(Failure::Bug)?;
-    _ = std::io::stdout().write_all(image.explain().as_bytes());
+    let record_to = options.profile_generate.as_deref().map(Path::to_string_lossy);
+    let (record_to, profile) = (record_to.as_deref(), profile.as_ref());
+    let settings = perry_opt::Options { verify, explain, mislead, record_to, profile };
+    let program = graph.build();
+    let evaluates = options.evaluator != Evaluator::IfReached || graph.reaches_evaluator();
+    let image = match specialize || record_to.is_some() {
+        true => perry_opt::optimize(program, &settings).map_err(Failure::Bug)?,
+        false => {
+            if verify {
+                program.verify().map_err(Failure::Bug)?;
+            }
+            perry_opt::leave_generic(program, false)
+        }
+    };
+    _ = std::io::stdout().write_all(image.explain(&format!("{}/", graph::VIRTUAL_ROOT)).as_bytes());
     trace(options, Stage::Mir, || Ok(image.print(focus)))?;
     let mut module =
         perry_codegen::lower(&image, &perry_codegen::Options { verify, first_cache: 0 }).map_err(Failure::Bug)?;
-    let evaluates = options.evaluator != Evaluator::IfReached || graph.reaches_evaluator();
-    parts::add_table(&mut module, &graph, evaluates || options.whole_library);
+    let natives = if options.evaluator == Evaluator::Runner { graph::all_natives() } else { graph.natives() };
+    parts::add_table(&mut module, &graph, evaluates || options.whole_library, &natives);
     if evaluates {
         evaluator::carry(&mut module, libraries.evaluator, options.evaluator == Evaluator::Runner);
     }
     Ok(module)
+}
+
+fn read_profile(path: &Path) -> Result<Profile, Failure> {
+    let parsed = std::fs::read(path).map_err(|error| error.to_string()).and_then(|bytes| Ok(Profile::parse(&bytes)?));
+    parsed.map_err(|cause| {
+        let help = "build with `--profile-generate FILE` and run that executable to record one";
+        Failure::environment(format!("cannot use the profile {}: {cause}", path.display()), help)
+    })
 }
 
 fn finish(module: &Module, target: &Target, runtime: &[u8], output: &Output, options: &Options) -> Result<(), Failure> {
@@ -61,7 +92,7 @@ fn finish(module: &Module, target: &Target, runtime: &[u8], output: &Output, opt
     trace(options, Stage::Lir, || Ok(functions.iter().map(|at| perry_lir::print(at, symbols) + "\n").collect()))?;
 
     trace(options, Stage::Llvm, || {
-        let functions = &functions.iter().copied().filter(|function| function.hot).collect::<Vec<_>>();
+        let functions = &functions.iter().copied().filter(|function| function.tier == Tier::Hot).collect::<Vec<_>>();
         let unit = perry_llvm::Unit { functions, symbols, target, verify: options.verify };
         Ok(if functions.is_empty() { String::new() } else { unit.print()? })
     })?;

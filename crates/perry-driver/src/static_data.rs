@@ -6,6 +6,7 @@ use object::{BinaryFormat, Endianness, RelocationEncoding, RelocationFlags, Relo
 use object::{SymbolFlags, SymbolKind, SymbolScope};
 use perry_abi::program::{CODE_MAP_SYMBOL, CodeRange};
 use perry_lir::{Module, Object, Target};
+use rustc_hash::FxHashMap;
 use target_lexicon::Architecture;
 
 /// `code` is in the order in which it will be linked, so the map is sorted by address.
@@ -30,10 +31,19 @@ pub(crate) fn object(module: &Module, code: &[Object], target: &Target) -> Resul
         }
     }
 
+    for label in &module.labels {
+        let [within, defined] = [label.within, label.symbol].map(|it| symbol(&mut file, &module.symbols[it].name));
+        file.set_symbol_data(defined, section, file.symbol(within).value + u64::from(label.offset), 0);
+    }
+
+    let earlier_sites: FxHashMap<_, _> = module.functions.iter().map(|it| (it.symbol, it.earlier_sites)).collect();
+    let numbered = |function, site: u32| if site == 0 { 0 } else { site + earlier_sites[function] };
     let functions = code.iter().flat_map(|object| &object.functions);
     let ranges: Vec<_> = functions.flat_map(|code| code.ranges.iter().map(|range| (code.symbol, range))).collect();
     let mut map = (ranges.len() as u64).to_le_bytes().to_vec();
-    map.extend(ranges.iter().flat_map(|(_, range)| [0, range.site]).flat_map(u32::to_le_bytes));
+    map.extend(
+        ranges.iter().flat_map(|(function, range)| [0, numbered(function, range.site)]).flat_map(u32::to_le_bytes),
+    );
     let defined = symbol(&mut file, CODE_MAP_SYMBOL);
     let start = file.add_symbol_data(defined, section, &map, 8);
     for (place, (function, range)) in (8..).step_by(size_of::<CodeRange>()).zip(ranges) {

@@ -41,7 +41,14 @@ impl Builder {
         let kind = SymbolKind::Function(Signature { parameters: parameters.to_vec(), result });
         let symbol = module.symbols.push(SymbolInfo { name: "subject".into(), kind, linkage: Linkage::Export });
         let (blocks, values) = Default::default();
-        let function = Function { symbol, source_name: "subject".into(), hot: true, blocks, values };
+        let function = Function {
+            symbol,
+            source_name: "subject".into(),
+            tier: perry_lir::Tier::Hot,
+            earlier_sites: 0,
+            blocks,
+            values,
+        };
         let mut builder = Self { module, function, block: Function::ENTRY };
         let (_, values) = builder.block(parameters);
         (builder, values)

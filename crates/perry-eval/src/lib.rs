@@ -22,6 +22,14 @@ static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     rayon::ThreadPoolBuilder::new().stack_size(perry_hir::STACK_SIZE).build().expect("the compiler's threads start")
 });
 
+/// Text this short cannot nest deeply enough to need the compiler's own stacks, nor gain from its threads.
+const MAX_LOCAL_BYTES: usize = 2048;
+
+thread_local! {
+    /// A pool of the calling thread alone, in which the compiler's parallel loops run with no switch of thread.
+    static LOCAL: Option<rayon::ThreadPool> = rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().ok();
+}
+
 /// The part of a request that can go to another thread.
 struct Source<'a> {
     goal: Goal,
@@ -39,7 +47,9 @@ unsafe extern "C" fn compile(request: &Request) -> Reply {
     // SAFETY: the caller promises that both are live UTF-8.
     let [text, detail] = [&request.text, &request.detail].map(|it| unsafe { str::from_utf8_unchecked(it.as_slice()) });
     let source = Source { goal, text, detail, body, first_variable, first_cache };
-    match THREADS.install(|| lower(&source)) {
+    let is_short = goal != Goal::Program && text.len() <= MAX_LOCAL_BYTES;
+    match LOCAL.with(|local| local.as_ref().filter(|_| is_short).unwrap_or_else(|| &THREADS).install(|| lower(&source)))
+    {
         Ok((pieces, data)) => {
             // SAFETY: the caller's promise.
             let ((placed, records), calls) =
@@ -53,10 +63,7 @@ unsafe extern "C" fn compile(request: &Request) -> Reply {
 }
 
 fn lower(source: &Source) -> Result<(Piecewise, Vec<perry_lir::Data>), String> {
-    let image = perry_opt::optimize(
-        build(source)?,
-        &perry_opt::Options { specialize: false, guest: source.goal != Goal::Program, ..Default::default() },
-    )?;
+    let image = perry_opt::leave_generic(build(source)?, source.goal != Goal::Program);
     Piecewise::new(image, &perry_codegen::Options { verify: false, first_cache: source.first_cache })
 }
 
@@ -67,7 +74,8 @@ fn build(source: &Source) -> Result<perry_mir::Program, String> {
         Goal::Function => (SourceKind::Eval, Dynamic::Function { body: source.body }),
         Goal::Script => (SourceKind::Script, Dynamic::Indirect),
         Goal::Program => {
-            let options = perry_graph::Options { input_type: perry_graph::input_type(source.detail) };
+            let options =
+                perry_graph::Options { input_type: perry_graph::input_type(source.detail), ..Default::default() };
             return perry_graph::load(Path::new(source.text), &options).map_err(|diagnostics| diagnostics.to_string());
         }
     };

@@ -88,7 +88,10 @@ impl Machine {
             unreachable!("it was just defined")
         };
         let address = module.get_finalized_function(id) as usize;
-        self.code.insert(address, Compiled { ranges: code.ranges, sites: Err((shared.clone(), sites)) });
+        // What describes a program of one function is many times larger than its sites, and is not needed again.
+        let is_alone = placed.pieces.units().nth(1).is_none();
+        let sites = if is_alone { Ok(with_sites(&mut placed, &sites)) } else { Err((shared.clone(), sites)) };
+        self.code.insert(address, Compiled { ranges: code.ranges, sites });
         address
     }
 }

@@ -3,7 +3,11 @@
 //! A fault in a module that the entry imports statically stops the build. Any other module may never be loaded, so its
 //! fault is compiled in, and thrown if it is.
 
+mod addons;
+mod assertions;
 mod builtin_sources;
+mod carry;
+mod define;
 mod diagnostics;
 mod link;
 mod resolve;
@@ -15,14 +19,20 @@ use perry_ssa::{Content, LateRequest, Unit};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub use builtin_sources::all_natives;
+pub use carry::Cargo;
+pub use define::Define;
 pub use diagnostics::Diagnostics;
 use diagnostics::Fault;
+pub use perry_datum::archive::ROOT as VIRTUAL_ROOT;
 pub use perry_hir::SourceKind;
 use resolve::{Location, Resolver};
 
 const LIBRARY: &str = concat!(
     include_str!("../../../runtime/array.ts"),
+    include_str!("../../../runtime/collection.ts"),
     include_str!("../../../runtime/decorators.ts"),
+    include_str!("../../../runtime/iteration.ts"),
     include_str!("../../../runtime/sort.ts")
 );
 
@@ -30,6 +40,11 @@ const LIBRARY: &str = concat!(
 pub struct Options {
     /// How to treat the entry, whatever its extension and its package say.
     pub input_type: Option<SourceKind>,
+    /// Open every gate of the built-in modules, whatever words the program has.
+    pub whole_library: bool,
+    /// For an executable, the patterns of `--embed`. With these, modules move under the virtual root.
+    pub embed: Option<Vec<String>>,
+    pub defines: Vec<Define>,
 }
 
 /// The kind that a value of `--input-type` names.
@@ -52,6 +67,7 @@ pub fn load(entry: &Path, options: &Options) -> Result<perry_mir::Program, Diagn
 /// A program's linked modules.
 pub struct Graph {
     units: Vec<Unit>,
+    pub cargo: Cargo,
 }
 
 /// A module while the graph is being put together.
@@ -74,15 +90,21 @@ impl Graph {
     pub fn load(entry: &Path, options: &Options) -> Result<Graph, Diagnostics> {
         let resolver = Resolver::new(matches!(options.input_type, Some(SourceKind::Module | SourceKind::Script)));
         let entry = resolver.entry(entry, options.input_type).map_err(Diagnostics::about_entry)?;
-        let mut nodes = discover(&resolver, entry);
+        let mut nodes = discover(&resolver, entry, options);
+        let warnings = addons::check(&nodes)?;
         link::link(&mut nodes);
         diagnostics::settle_faults(&mut nodes)?;
         let mut units: Vec<_> = nodes.into_iter().map(|node| node.unit).collect();
+        let cargo = options.embed.as_ref().map(|patterns| carry::carry(&mut units, patterns));
+        let mut cargo = cargo.transpose().map_err(Diagnostics::about_entry)?.unwrap_or_default();
+        cargo.warnings.extend(warnings);
+        assertions::record(&mut units);
+        builtin_sources::mark_cold(&mut units);
         let options =
             hir::Options { kind: SourceKind::Module, typescript: true, intrinsics: true, ..Default::default() };
         let library = hir::lower(LIBRARY, &options).expect("the library is valid");
         units.push(Unit::new(String::new(), LIBRARY.into(), Content::Code(Box::new(library))));
-        Ok(Graph { units })
+        Ok(Graph { units, cargo })
     }
 
     fn modules(&self) -> impl Iterator<Item = (&Unit, &hir::Module)> {
@@ -97,12 +119,18 @@ impl Graph {
 
     /// Whether any module has one of the spellings that lead to `eval` or to a function constructor.
     pub fn reaches_evaluator(&self) -> bool {
-        self.modules().any(|(_, module)| module.reaches_evaluator) || self.units.iter().any(|unit| unit.path == "vm")
+        self.modules().any(|(_, module)| module.reaches_evaluator)
+            || self.units.iter().any(|unit| unit.path == "native/evaluator")
     }
 
     /// Whether some text is anywhere in the source of any module.
     pub fn mentions(&self, text: &str) -> bool {
         self.modules().any(|(unit, _)| unit.text.contains(text))
+    }
+
+    /// The names of the native modules that it can load.
+    pub fn natives(&self) -> Vec<&str> {
+        self.units.iter().filter_map(|unit| builtin_sources::native_name(&unit.path)).collect()
     }
 
     pub fn verify(&self) -> Result<(), String> {
@@ -115,51 +143,85 @@ impl Graph {
 }
 
 /// Reads the graph one level at a time, each in parallel, so that the numbering does not depend on timing.
-fn discover(resolver: &Resolver, entry: Location) -> Vec<Node> {
-    let mut indices = FxHashMap::from_iter([(entry.name(), 0)]);
-    let (mut nodes, mut level) = (Vec::new(), vec![entry]);
-    while !level.is_empty() {
-        let is_entry = nodes.is_empty();
-        let read: Vec<_> = level.par_drain(..).map(|location| read(resolver, location, is_entry)).collect();
-        for (mut node, requests) in read {
-            for Resolved { request, specifier, location } in requests {
-                let next = indices.len();
-                let unit = *indices.entry(location.name()).or_insert(next);
-                if unit == next {
-                    level.push(location);
-                }
-                match node.unit.code().map(|module| module.requests[request].kind) {
-                    Some(kind @ (RequestKind::Dynamic | RequestKind::Require)) => {
-                        node.unit.requests.push(LateRequest {
-                            is_require: kind == RequestKind::Require,
-                            specifier,
-                            unit,
-                        });
-                    }
-                    _ => {
-                        node.targets[request] = Some(unit);
-                        node.unit.dependencies.push(unit);
-                    }
+fn discover(resolver: &Resolver, entry: Location, options: &Options) -> Vec<Node> {
+    let mut walk = Walk { indices: FxHashMap::from_iter([(entry.name(), 0)]), nodes: Vec::new(), level: vec![entry] };
+    // Gates are decided when all of the program's own modules are known: built-in modules lead to no more of them.
+    let mut gated = Vec::new();
+    while !walk.level.is_empty() {
+        let is_entry = walk.nodes.is_empty();
+        let read: Vec<_> =
+            walk.level.par_drain(..).map(|location| read(resolver, location, is_entry, options)).collect();
+        for (node, requests) in read {
+            let from = walk.nodes.len();
+            walk.nodes.push(node);
+            for request in requests {
+                match &request.location {
+                    Location::Builtin(name) if name.contains('?') => gated.push((from, request)),
+                    _ => walk.follow(from, request),
                 }
             }
-            nodes.push(node);
+        }
+        if walk.level.is_empty() {
+            for (from, request) in std::mem::take(&mut gated) {
+                let name = request.location.name();
+                let (name, words) = name.split_once('?').expect("it is gated");
+                let is_open = options.whole_library || words.split(',').any(|word| walk.program_has(word));
+                let location = Location::Builtin(if is_open { name } else { builtin_sources::LEFT_OUT }.into());
+                walk.follow(from, Resolved { location, ..request });
+            }
         }
     }
-    nodes
+    walk.nodes
 }
 
-fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<Resolved>) {
+struct Walk {
+    indices: FxHashMap<String, usize>,
+    nodes: Vec<Node>,
+    /// What has an index, but is yet to be read.
+    level: Vec<Location>,
+}
+
+impl Walk {
+    fn follow(&mut self, from: usize, Resolved { request, specifier, location }: Resolved) {
+        let next = self.indices.len();
+        let unit = *self.indices.entry(location.name()).or_insert(next);
+        if unit == next {
+            self.level.push(location);
+        }
+        let node = &mut self.nodes[from];
+        match node.unit.code().map(|module| module.requests[request].kind) {
+            Some(kind @ (RequestKind::Dynamic | RequestKind::Require)) => {
+                node.unit.requests.push(LateRequest { is_require: kind == RequestKind::Require, specifier, unit });
+            }
+            _ => {
+                node.targets[request] = Some(unit);
+                node.unit.dependencies.push(unit);
+            }
+        }
+    }
+
+    fn program_has(&self, word: &str) -> bool {
+        let own = self.nodes.iter().map(|node| &node.unit).filter(|unit| unit.path.starts_with('/'));
+        own.filter(|unit| unit.code().is_some()).any(|unit| builtin_sources::has_word(&unit.text, word))
+    }
+}
+
+fn read(resolver: &Resolver, location: Location, is_entry: bool, settings: &Options) -> (Node, Vec<Resolved>) {
     let unit = Unit::new(location.name(), String::new(), Content::Builtin);
     let mut node = Node { unit, targets: Vec::new(), faults: Vec::new() };
     let Location::File { path, kind, .. } = location else {
         let Some(source) = builtin_sources::source(&node.unit.path) else { return (node, Vec::new()) };
         let options = hir::Options { kind: SourceKind::CommonJs, typescript: true, ..Default::default() };
         let module = hir::lower(&source, &options).expect("the built-in modules are valid");
-        let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &mut node.faults);
+        let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &[], &mut node.faults);
         node.targets = vec![None; module.requests.len()];
         node.unit = Unit::new(format!("node:{}", node.unit.path), source.into(), Content::Code(Box::new(module)));
         return (node, requests);
     };
+    if addons::is_addon(&node.unit.path) {
+        node.faults.push(Fault::missing(addons::complaint(&node.unit.path), hir::Span::default()));
+        return (node, Vec::new());
+    }
     match std::fs::read(&path) {
         Ok(bytes) => {
             node.unit.text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).into()
@@ -181,17 +243,29 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     let is_plain = || !["exports", "require"].iter().any(|word| node.unit.text.contains(word));
     let kind = if kind == SourceKind::Detect && is_own && is_plain() { SourceKind::Module } else { kind };
     let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path, kind) };
-    match hir::lower(&node.unit.text, &options) {
+    let mut lowered = hir::lower(&node.unit.text, &options);
+    let edited =
+        lowered.as_ref().ok().and_then(|module| define::substitute(module, &node.unit.text, &settings.defines));
+    let is_edited = edited.is_some();
+    if let Some(edited) = edited {
+        (lowered, node.unit.text) = (hir::lower(&edited, &options), edited);
+    }
+    match lowered {
         Ok(mut module) => {
+            let dead = if is_edited { define::dead_expressions(&module) } else { Vec::new() };
             let request = |specifier: &str| hir::Request {
                 parts: vec![specifier.into()],
                 kind: RequestKind::Require,
                 content_type: None,
                 span: hir::Span::default(),
             };
-            let implied: Vec<_> = builtin_sources::behind_globals(&module).map(request).collect();
-            module.requests.extend(implied);
-            let requests = resolve_requests(resolver, &path, &module, &mut node.faults);
+            module.requests.extend(
+                builtin_sources::implied(&module, &node.unit.text, is_entry && settings.whole_library)
+                    .into_iter()
+                    .map(request),
+            );
+            module.requests.extend(builtin_sources::started_files(&path, &node.unit.text).iter().map(|it| request(it)));
+            let requests = resolve_requests(resolver, &path, &module, &dead, &mut node.faults);
             node.targets = vec![None; module.requests.len()];
             node.unit.content = Content::Code(Box::new(module));
             (node, requests)
@@ -204,13 +278,20 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool) -> (Node, Vec<R
     }
 }
 
-fn resolve_requests(resolver: &Resolver, path: &Path, module: &hir::Module, faults: &mut Vec<Fault>) -> Vec<Resolved> {
+/// `dead` has the start of each request that is never made.
+fn resolve_requests(
+    resolver: &Resolver,
+    path: &Path,
+    module: &hir::Module,
+    dead: &[u32],
+    faults: &mut Vec<Fault>,
+) -> Vec<Resolved> {
     let mut resolved = Vec::new();
     let mut asked = rustc_hash::FxHashSet::default();
     for (index, request) in module.requests.iter().enumerate() {
         let is_late = matches!(request.kind, RequestKind::Dynamic | RequestKind::Require);
         let is_require = request.kind == RequestKind::Require;
-        if (is_late && !asked.insert((is_require, &request.parts)))
+        if (is_late && (dead.contains(&request.span.start) || !asked.insert((is_require, &request.parts))))
             || (request.kind == RequestKind::Unused && resolver.drops_unused_imports(path))
         {
             continue;

@@ -25,7 +25,9 @@ pub fn link(nodes: &mut [Node]) {
         node.unit.imports = links;
         node.faults.extend(faults);
     }
-    exports.into_iter().for_each(|(unit, exports)| nodes[unit].unit.exports = exports);
+    exports.into_iter().for_each(|(unit, (exports, stars))| {
+        (nodes[unit].unit.exports, nodes[unit].unit.foreign_stars) = (exports, stars)
+    });
     late.into_iter().for_each(|unit| nodes[unit].unit.loads_late = true);
     for unit in cyclic_units(nodes) {
         nodes[unit].unit.cyclic = true;
@@ -143,19 +145,22 @@ impl<'a> Linker<'a> {
         found.or(guess).map_or(Resolution::Missing, Resolution::Found)
     }
 
-    /// The names of the namespace object, in order, and what each stands for.
-    fn namespace(&self, unit: usize) -> Vec<(Text, Link)> {
+    /// The names of the namespace object, in order, and what each stands for; then the units whose names it also has,
+    /// which are known only once they have run.
+    fn namespace(&self, unit: usize) -> (Vec<(Text, Link)>, Vec<usize>) {
+        let mut foreign = Vec::new();
         let (mut pending, mut seen) = (vec![unit], FxHashSet::from_iter([unit]));
         let mut names = BTreeMap::<Vec<u16>, &Text>::new();
         while let Some(next) = pending.pop() {
             names.extend(self.exports[next].keys().map(|&name| (name.to_ill_formed_utf16().collect(), name)));
+            foreign.extend((next != unit && self.module(next).is_none()).then_some(next));
             pending.extend(self.stars(next).filter(|&star| seen.insert(star)));
         }
         let resolve = |name: &'a Text| match self.export(unit, name, &mut FxHashSet::default()) {
             Resolution::Found(link) => Some((name.clone(), link)),
             Resolution::Missing | Resolution::Ambiguous => None,
         };
-        names.into_values().filter_map(resolve).collect()
+        (names.into_values().filter_map(resolve).collect(), foreign)
     }
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, TsConfig, TsconfigDiscovery};
 use perry_hir::{self as hir, SourceKind};
 
-const JAVASCRIPT_FIRST: [&str; 5] = [".js", ".json", ".ts", ".tsx", ".jsx"];
-const TYPESCRIPT_FIRST: [&str; 5] = [".ts", ".tsx", ".js", ".jsx", ".json"];
+const JAVASCRIPT_FIRST: [&str; 6] = [".js", ".json", ".ts", ".tsx", ".jsx", ".node"];
+const TYPESCRIPT_FIRST: [&str; 6] = [".ts", ".tsx", ".js", ".jsx", ".json", ".node"];
 /// TypeScript names a source file by the file that it would compile to.
 const SOURCES: [(&str, &str); 5] =
     [(".js", ".ts"), (".js", ".tsx"), (".jsx", ".tsx"), (".mjs", ".mts"), (".cjs", ".cts")];
@@ -40,7 +40,7 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(prefers_modules: bool) -> Resolver {
-        let options = |condition: &str, extensions: [&str; 5]| ResolveOptions {
+        let options = |condition: &str, extensions: [&str; 6]| ResolveOptions {
             condition_names: ["node", "module-sync", condition].map(String::from).into(),
             extensions: extensions.map(String::from).into(),
             tsconfig: Some(TsconfigDiscovery::Auto),
@@ -76,6 +76,9 @@ impl Resolver {
         is_require: bool,
         typescript: bool,
     ) -> Result<Location, ResolveError> {
+        if let Some(name) = specifier.strip_prefix("node:") {
+            return Ok(Location::Builtin(name.into()));
+        }
         let resolver = &self.variants[usize::from(is_require)][usize::from(typescript)];
         let found = resolver.resolve_file(from, specifier).or_else(|error| {
             let sources =
@@ -83,9 +86,6 @@ impl Resolver {
             sources.filter_map(|source| resolver.resolve_file(from, &source).ok()).next().ok_or(error)
         });
         match found {
-            Ok(found) if found.module_type() == Some(ModuleType::Addon) => {
-                Err(ResolveError::NotFound(specifier.into()))
-            }
             Ok(found) => {
                 let query = [found.query(), found.fragment()].into_iter().flatten().collect();
                 Ok(Location::File { kind: kind_of(&found), path: found.into_path_buf(), query })

@@ -6,10 +6,15 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+/// A sixth of a large build goes to the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static LIBRARIES: Libraries = Libraries {
     runtime: include_bytes!(env!("PERRY_RUNTIME_LIBRARY")),
     evaluator: include_bytes!(env!("PERRY_EVALUATOR_LIBRARY")),
 };
+const DEFAULT_PROFILE: &str = "perry.profile";
 const INPUT_TYPES: [&str; 3] = ["module", "commonjs", "script"];
 
 /// An ahead-of-time compiler for TypeScript and JavaScript
@@ -48,6 +53,12 @@ struct Compile {
     /// Keep every built-in, for a program that reaches one by a name that its source does not spell
     #[arg(long)]
     whole_library: bool,
+    /// Carry these files in the executable, where `__dirname` and `import.meta` lead to them; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    embed: Vec<String>,
+    /// Replace a global such as `process.env.NODE_ENV` with a constant: JSON, or else a string; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    define: Vec<graph::Define>,
     /// The code generator for the program's hot functions
     #[arg(long, value_enum, default_value = "llvm")]
     backend: BackendName,
@@ -57,6 +68,13 @@ struct Compile {
     /// Keep function names in the executable, for profilers and debuggers
     #[arg(long)]
     keep_symbols: bool,
+    /// Make a slow executable that records what it does in FILE each time it runs
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = DEFAULT_PROFILE)]
+    profile_generate: Option<PathBuf>,
+    /// Optimise for what such an executable recorded
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = DEFAULT_PROFILE)]
+    #[arg(conflicts_with_all = ["profile_generate", "no_optimize"])]
+    profile_use: Option<PathBuf>,
     /// Say, by source line, which hot code stayed generic and why
     #[arg(long)]
     explain: bool,
@@ -105,9 +123,13 @@ impl From<Compile> for Options {
                 BackendName::Cranelift => Backend::Cranelift,
             },
             whole_library: arguments.whole_library,
+            embed: arguments.embed,
+            defines: arguments.define,
             cpu: arguments.cpu,
             keep_symbols: arguments.keep_symbols,
             explain: arguments.explain,
+            profile_generate: arguments.profile_generate,
+            profile_use: arguments.profile_use,
             trace: arguments.trace.map(|stage| match stage {
                 StageName::Hir => Stage::Hir,
                 StageName::Mir => Stage::Mir,

@@ -1,62 +1,13 @@
 //! What the `perry` command does with good and bad input.
 
-use expect_test::{Expect, expect};
+mod project;
+
+use expect_test::expect;
+use project::{Project, succeeded};
 use std::fs;
-use std::process::{Command, Output};
-use tempfile::TempDir;
+use std::process::Command;
 
 const HELLO: &str = "console.log('hello');\n";
-
-struct Project(TempDir);
-
-impl Project {
-    fn new(files: &[(&str, &str)]) -> Self {
-        let project = Self(TempDir::with_prefix("a projèct ").unwrap());
-        files.iter().for_each(|(name, text)| fs::write(project.0.path().join(name), text).unwrap());
-        project
-    }
-
-    fn perry(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_perry"));
-        command.arg("compile").args(arguments).current_dir(&self.0);
-        command
-    }
-
-    fn build(&self, arguments: &[&str]) -> String {
-        succeeded(self.perry(arguments).output().unwrap())
-    }
-
-    fn run(&self, name: &str) -> String {
-        succeeded(Command::new(self.0.path().join(name)).output().unwrap())
-    }
-
-    fn files(&self) -> Vec<(std::ffi::OsString, Vec<u8>)> {
-        let entries = fs::read_dir(&self.0).unwrap().map(Result::unwrap);
-        let mut files: Vec<_> = entries.map(|at| (at.file_name(), fs::read(at.path()).unwrap_or_default())).collect();
-        files.sort();
-        files
-    }
-
-    /// The command exits with 1 and changes no file. Gives its message.
-    #[track_caller]
-    fn failure(&self, command: &mut Command) -> String {
-        let (before, output) = (self.files(), command.output().unwrap());
-        assert_eq!(output.status.code(), Some(1));
-        assert!(self.files() == before, "a failed build changed the directory");
-        String::from_utf8(output.stderr).unwrap()
-    }
-
-    #[track_caller]
-    fn refuses(&self, arguments: &[&str], expected: Expect) {
-        expected.assert_eq(&self.failure(&mut self.perry(arguments)));
-    }
-}
-
-#[track_caller]
-fn succeeded(output: Output) -> String {
-    assert!(output.status.success(), "{}: {}", output.status, String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
 
 #[test]
 fn the_executable_is_named_after_the_entry_and_replaces_an_old_one() {
@@ -173,4 +124,82 @@ fn hello_world_is_small_and_needs_only_the_c_library() {
     let needed: Vec<_> =
         dynamic.lines().filter(|line| line.contains("(NEEDED)") && !line.contains("[ld-linux")).collect();
     assert!(matches!(needed[..], [only] if only.ends_with("[libc.so.6]")), "{needed:?}");
+}
+
+#[test]
+fn an_executable_carries_its_data_and_nothing_private() {
+    const MAIN: &str = r#"
+        const fs = require("fs"), at = (name) => require("path").join(__dirname, name);
+        const attempt = (action) => { try { return action(); } catch (error) { return error.code; } };
+        console.log(__filename, require("words")(), fs.readdirSync(at("../assets"), { recursive: true }));
+        console.log(fs.readFileSync(at("../assets/deep/b.txt"), "utf8"), fs.statSync(at("../assets/a.txt")).size);
+        console.log(fs.readFileSync(at("beside.txt"), "utf8"), attempt(() => fs.writeFileSync(at("../assets/a.txt"), "")));
+        console.log(["../assets/.env", "../node_modules/words/.env", "private.txt"].map((it) => fs.existsSync(at(it))));
+        fs.createReadStream(at("../assets/a.txt"), { start: 1 }).on("data", (bytes) => console.log(`${bytes}`));"#;
+    const PACKAGE: &str = "module.exports = () => require('fs').readFileSync(__dirname + '/data/list.txt', 'utf8');";
+    let project = Project::new(&[
+        ("package.json", "{}"),
+        ("src/main.js", MAIN),
+        ("src/private.txt", "secret"),
+        ("assets/a.txt", "alpha"),
+        ("assets/deep/b.txt", "beta"),
+        ("assets/.env", "secret"),
+        ("node_modules/words/index.js", PACKAGE),
+        ("node_modules/words/data/list.txt", "listed"),
+        ("node_modules/words/.env", "secret"),
+    ]);
+    let elsewhere = Project::new(&[("bin/beside.txt", "beside")]);
+    let (output, sources) = (elsewhere.0.path().join("bin/tool"), project.0.path().to_str().unwrap().to_owned());
+    project.build(&["src/main.js", "--backend", "cranelift", "--embed", "assets/**", "-o", output.to_str().unwrap()]);
+    drop(project);
+    expect![[r#"
+        /__perry__/src/main.js listed [ 'a.txt', 'deep', 'deep/b.txt' ]
+        beta 5
+        beside EROFS
+        [ false, false, false ]
+        lpha
+    "#]]
+    .assert_eq(&elsewhere.run("bin/tool"));
+    let folder = sources.rsplit(' ').next().unwrap();
+    assert!(!String::from_utf8_lossy(&fs::read(output).unwrap()).contains(&format!("ct {folder}")));
+}
+
+#[test]
+fn define_replaces_only_the_global_and_forgets_what_it_rules_out() {
+    const MAIN: &str = r#"
+        if (process.env.MODE === "slow") require("./addon.node");
+        const shadowed = (LEVEL) => LEVEL;
+        process.env.MODE = "assigned";
+        console.log(process.env.MODE, { LEVEL }, LEVEL.toFixed(1), shadowed(1), typeof FLAG);"#;
+    let project = Project::new(&[("main.js", MAIN), ("addon.node", "")]);
+    let defines = ["--define", "process.env.MODE=fast", "--define", "LEVEL=3", "--define", "FLAG=false"];
+    let output = project.perry(&["main.js", "--backend", "cranelift"]).args(defines).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    assert_eq!(project.run("main"), "fast { LEVEL: 3 } 3.0 1 boolean\n");
+}
+
+#[test]
+fn a_native_addon_is_reported_with_its_package() {
+    let project = Project::new(&[
+        ("sure.js", "require('@scope/fast');"),
+        ("guarded.js", "try { require('@scope/fast'); } catch { console.log('without'); }"),
+        ("node_modules/@scope/fast/index.js", "module.exports = require('./build/fast.node');"),
+        ("node_modules/@scope/fast/build/fast.node", ""),
+    ]);
+    project.refuses(
+        &["sure.js"],
+        expect![[r#"
+        error: the package "@scope/fast" uses a native addon (fast.node), which Perry cannot load
+          = help: use a package that is written in JavaScript, or load this one inside `try`
+    "#]],
+    );
+    project.refuses(
+        &["guarded.js", "--embed", "*.txt"],
+        expect![[r#"
+        error: `--embed *.txt` matches no file
+    "#]],
+    );
+    let output = project.perry(&["guarded.js", "--backend", "cranelift"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).starts_with("warning: the package \"@scope/fast\""));
+    assert_eq!(project.run("guarded"), "without\n");
 }

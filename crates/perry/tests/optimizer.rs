@@ -119,3 +119,24 @@ fn an_annotation_is_guarded() {
         "function f(text: string, n: number) { /**/ const parsed: number = JSON.parse(text); return parsed * 0.5; }";
     check(f, "f('1', n)", &[("Guard[Type[number]]", 1), ("Double[Multiply", 1)]);
 }
+
+#[test]
+fn a_generator_is_inlined_into_the_loop_that_consumes_it() {
+    let f = "function* upTo(end: number) { for (let i = 0; i < end; i++) yield i; }
+        function f(n: number) { /**/ let sum = 0; const g = upTo(n); for (const i of g) sum ^= i; return sum; }";
+    check(f, "f(n)", &[("*Iterator", 0), ("*Allocate", 0), ("*Call", 0)]);
+}
+
+#[test]
+fn a_key_from_a_small_set_becomes_a_switch_over_fields() {
+    let declare = |key: &str| format!("{POINT} function f(p: P, n: number) {{ /**/ return p[{key}]; }}");
+    check(&declare("n & 1 ? 'x' : 'y'"), "f(shared, n)", &[("GetKeyed", 0), ("Load[.x", 1), ("Load[.y", 1)]);
+    check(&declare("'xy'.slice(n & 1)"), "f(shared, n)", &[("GetKeyed", 1)]);
+}
+
+#[test]
+fn a_data_view_is_read_without_a_call() {
+    let f = "function f(view: DataView, n: number) { /**/ return view.getUint16(n, true) + view.getInt8(n); }
+        const bytes = new DataView(new ArrayBuffer(16));";
+    check(f, "f(bytes, n)", &[("Call", 0), ("GetNamed", 0)]);
+}

@@ -126,9 +126,15 @@ impl Case {
             let output = run(self.command(&executable).envs(STRESS.map(|name| (name, "1"))))?;
             self.compare(&output).map_err(|failed| format!("under zeal, {}", failed.message().unwrap_or_default()))?;
             let report = String::from_utf8_lossy(&output.stderr);
-            let moved = report.split_whitespace().find_map(|word| word.strip_prefix("moved=")?.parse::<u64>().ok());
-            if moved.unwrap_or(0) == 0 {
-                return Err(format!("under zeal, nothing moved\n{report}").into());
+            let count = |name: &str| {
+                report
+                    .split_whitespace()
+                    .find_map(|word| word.strip_prefix(name)?.strip_prefix('=')?.parse::<u64>().ok())
+            };
+            let required = &["moved", "compacted", "incremental", "pretenured_bytes"];
+            let mut required = required.iter().take(if self.name.contains("/gc_") { required.len() } else { 1 });
+            if let Some(name) = required.find(|name| count(name).unwrap_or(0) == 0) {
+                return Err(format!("under zeal, `{name}` is zero\n{report}").into());
             }
         }
         Ok(())

@@ -34,6 +34,10 @@ class Derived extends Base {
   get z(): number { return super.z - 1; }
   set z(value: number) { super.z = value; }
 }
+class Tally { static sum = 0; static #odd = 1; static flip(k: number): number { return Tally.#odd = k - Tally.#odd; } }
+function* both(k: number): any { yield* [k, 1]; return yield* count(k, 2); }
+function upTo(end: number): any { let k = 0; return { [Symbol.iterator]() { return this; }, next: () => ({ done: k > 2, value: end - k++ }) }; }
+const view = new DataView(new ArrayBuffer(12));
 function Old(this: any, x: number) { this.x = x; this.y = 4; }
 Old.prototype.size = function (k: number) { return arguments.length - this.x * k; };
 function total(...parts: number[]): number { let sum = 0; for (const part of parts) sum -= part; return sum; }
@@ -136,7 +140,8 @@ impl Generator {
             "new Base($N, $N).plus($O).$F", "({ x: $N, y: $N, z: 1 }).$F", "({ ...$O, y: $N }).x", "Base.make($N).x",
             "((k: number) => k - $N)($N)", "list.reduce((sum, k) => sum - k * $N, 0)", "bump($N)",
             "list.map((k) => k - $N).filter((k) => k > 0).length", "\"héllo\".charCodeAt($I)", "(+$C)",
-            "`${$N}:${$N}`.length", "(table.get($I) ?? 1)", "\"abcdef\".slice($I, $N).length",
+            "`${$N}:${$N}`.length", "(table.get($I) ?? 1)", "\"abcdef\".slice($I, $N).length", "Tally.sum", "Tally.flip($N)",
+            "$O[$C ? \"x\" : \"y\"]", "view.getInt16(i & 7, $C)", "view.getUint32(3)", "steps.next($N).value",
         ];
         self.choose(FORMS, depth)
     }
@@ -146,7 +151,7 @@ impl Generator {
         const FORMS: &[&str] = &[
             "($N < $N)", "($N >= $N)", "($N === $N)", "($N != $N)", "!$N", "($V > 0 && $N < 9)", "(i % 2 === 0)",
             "($O instanceof Base)", "(typeof $N === \"number\")", "($A[$I] === undefined)", "Object.is($N, -0)",
-            "Number.isInteger($N)", "list.some((k) => k > $N)",
+            "(\"w\" in $O)", "($O instanceof Derived)", "Number.isInteger($N)", "list.some((k) => k > $N)",
         ];
         self.choose(FORMS, depth.saturating_sub(1))
     }
@@ -160,6 +165,7 @@ impl Generator {
         const SIMPLE: &[&str] = &[
             "$V = $N;", "$V = $N;", "$V -= $N;", "$V *= $N;", "$V++;", "$V = (+($V * 31 + $N)) % 1000003;", "$O.$F = $N;",
             "$O.$F -= $N;", "$A[$I] = $N;", "if (list.length < 9) list.push($N);", "$V = list.pop() ?? 2;", "note($N);",
+            "Tally.sum -= $N;", "view.setInt32(i & 7, $N, $C);", "$O[$C ? \"y\" : \"z\"] = $N;",
             "[$V, $V] = [$N, $N];", "({ x: $V, y: $V = 5 } = $O);", "table.set($I, $N);", "$O = $O.size ? new Base($N, $N) : $O;",
             "{ const t = { x: $N, y: $N, z: 0, size: total }; t.x -= $N; if ($C) $O = t; $V = t.y; }",
         ];
@@ -168,6 +174,7 @@ impl Generator {
             "if ($C) delete $O.$F;", "if ($C) $O.extra = $N;", "if ($C) Object.freeze($O);", "if ($C) list.length = 1;",
             "if ($C) Object.defineProperty($O, \"x\", { get: () => shared, configurable: true });", "if ($C) list[6] = 1;",
             "if ($C) $O = new (Old as any)($N);", "if ($C) throw $N;", "if ($C) Reflect.set($O, \"y\", hidden(i));",
+            "if ($C) Reflect.set($O, \"size\", total);", "if ($C) steps.return(1);",
             "if ($C) Reflect.set(list, 0, hidden(tick++));", "if ($C) Object.setPrototypeOf($O, Derived.prototype);",
         ];
         #[rustfmt::skip]
@@ -180,7 +187,8 @@ impl Generator {
             "for (let i = 0; i < 4; i++) {\n$S}", "for (let i = 3; i >= 0; i--) {\n$Sif ($C) continue;\n$S}",
             "for (const i of list.slice(0, 3)) {\n$Sif ($C) break;\n}", "for (const i of count($V, 1)) {\n$S}",
             "[$N, $N].forEach((k, i) => { $V = k; $S});", "for (const [i, k] of new Map(table)) { $V = k; if (i > 1) break; }",
-            "for (const i of bytes) {\n$S}",
+            "for (const i of bytes) {\n$S}", "for (const i of both($V)) {\n$Sif ($C) break;\n}", "for (const i of upTo($V)) {\n$S}",
+            "new Map(table).forEach((k, i) => { $V = k; $S});",
         ];
         match self.below(10) {
             _ if self.is_odd() => self.choose(ODD, 1),
@@ -209,7 +217,7 @@ impl Generator {
             "function f{}(a: number, b: number): any {{\n\
              let n = 1, m = 0.5, captured = 2, p: any = {p}, q: any = {q};\n\
              const i = 1, list = [a, 2, 3], bytes = new Int8Array(3), floats = new Float64Array(4), table = new Map<number, number>();\n\
-             const bump = (k: number) => (captured -= k);\n\
+             const bump = (k: number) => (captured -= k), steps = count(b, 1);\n\
              {body}return [n, a, b, m, captured, p, q, list, bytes, floats];\n}}\n",
             self.function
         )
@@ -228,6 +236,9 @@ impl Generator {
             "Reflect.setPrototypeOf(Derived, class { x = 1; static make = Base.make; });",
             "Reflect.set(Base, \"make\", () => new Derived(1, 1));",
             "Reflect.set(Array.prototype, Symbol.iterator, function* () { yield 1; yield 2; });",
+            "Reflect.defineProperty(Tally, \"sum\", { get: () => 3, set(k) { shared = k; } });",
+            "Reflect.set(DataView.prototype, \"getUint32\", () => 0.5);",
+            "Reflect.set(Object.getPrototypeOf(count).prototype, \"next\", () => ({ done: true, value: 4 }));",
             "Reflect.set(Old, \"prototype\", { size: () => 12 });",
         ])
     }
