@@ -3,6 +3,7 @@
 //! No time counts unless the output was right. The arms take turns, so that a change in the machine's load hits them all.
 
 mod arm;
+mod idioms;
 mod table;
 
 use anyhow::{Context, Result, ensure};
@@ -27,6 +28,9 @@ struct Options {
     /// How many timed runs to take the best of
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Time the small idioms of `test-files/idioms` instead, and list the slowest first
+    #[arg(long, value_name = "HEAT")]
+    idioms: Option<idioms::Heat>,
     /// Where the programs are
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../test-files/bench"), hide_default_value = true)]
     directory: PathBuf,
@@ -34,6 +38,9 @@ struct Options {
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if let Some(heat) = options.idioms {
+        return idioms::run(heat, &options);
+    }
     let listing =
         fs::read_dir(&options.directory).with_context(|| format!("cannot read {}", options.directory.display()))?;
     let mut programs = listing.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;

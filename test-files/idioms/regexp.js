@@ -1,0 +1,22 @@
+const lines = range(8, (i) => `2024-0${i + 1}-17 user${i}@example.com GET /api/items/${i * 97}?page=${i} took ${i * 3}ms`);
+const text = range(size, (i) => lines[i & 7]).join("\n");
+
+idiom("test anchored", () => (i) => /^\d{4}-\d\d/.test(lines[i & 7]));
+idiom("test class", () => { const chars = [..."a1 _-Z9."]; return (i) => /[a-z0-9]/.test(chars[i & 7]); });
+idiom("test absent", () => (i) => /[<>&"]/.test(lines[i & 7]));
+idiom("test ignoring case", () => (i) => /post|delete|put/i.test(lines[i & 7]));
+idiom("exec groups", () => (i) => /(\w+)@(\w+)\.com/.exec(lines[i & 7])[1].length);
+idiom("named groups", () => (i) => /(?<year>\d{4})-(?<month>\d\d)/.exec(lines[i & 7]).groups.month.length);
+idiom("match global", () => () => text.match(/\d+/g).length);
+idiom("matchAll", () => () => { let n = 0; for (const m of text.matchAll(/page=(\d)/g)) n += m[1].length; return n; });
+idiom("replace text", () => (i) => lines[i & 7].replace(/\s+/g, "_").length);
+idiom("replace groups", () => () => text.replace(/(\d{4})-(\d\d)/g, "$2/$1").length);
+idiom("replace function", () => (i) => lines[i & 7].replace(/[a-z]+/g, (it) => it[0]).length);
+idiom("split", () => (i) => lines[i & 7].split(/[ /?]+/).length);
+idiom("search", () => (i) => lines[i & 7].search(/\d+ms/));
+idiom("sticky tokens", () => { const token = /\s+|\d+|\w+|./y; return (i) => { let n = 0; token.lastIndex = 0; while (token.test(lines[i & 7])) n++; return n; }; });
+idiom("lookaround", () => (i) => lines[i & 7].search(/(?<=\/)\d+(?=\?)/));
+idiom("backtracking", () => (i) => /^(.*) (.*) (\w+) (.*)ms$/.exec(lines[i & 7])[3].length);
+idiom("alternation loop", () => (i) => /^(?:[a-z]|\d|[-@./?= ]|GET)*$/.test(lines[i & 7]));
+idiom("unicode property", () => (i) => lines[i & 7].match(/\p{L}+/gu).length);
+idiom("constructed", () => (i) => new RegExp(`user${i & 7}@\\w+`).test(lines[i & 7]));
