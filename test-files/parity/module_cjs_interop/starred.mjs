@@ -1,0 +1,2 @@
+export * from "./named.cjs";
+export const own = 1;
