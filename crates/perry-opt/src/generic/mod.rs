@@ -3,6 +3,7 @@
 mod arguments;
 mod fields;
 mod resume;
+mod unreached;
 
 pub use resume::build_resume;
 
@@ -28,6 +29,9 @@ pub fn prepare(program: &mut Program, is_guest: bool) {
         arguments::avoid_arguments_object(&mut function.body, length);
         fields::reserve_fields(function);
     });
+    if !is_guest {
+        unreached::drop_unreached_functions(program);
+    }
 }
 
 /// Once layout ids run out, literals with new key lists are built one property at a time.
