@@ -1,5 +1,5 @@
-// Compares the exports of Perry's modules with Node's, and rewrites the two files that record the difference:
-// runtime/node/absent.txt and docs/node-api.md. `scripts/node-api` runs it.
+// Compares the exports of Perry's modules with Node's, and rewrites the files that record the difference:
+// runtime/node/absent.txt, absent_globals.txt beside it, and docs/node-api.md. `scripts/node-api` runs it.
 
 const { execFileSync } = require("node:child_process");
 const fs = require("node:fs");
@@ -24,6 +24,11 @@ function supported(expected) {
     const has = (exports, name) => name in exports && exports[name]?.name !== "standIn";
     const found = Object.entries(expected).map(([module, names]) => [module, names.filter((name) => has(loaders[module](), name))]);
     console.log(JSON.stringify(Object.fromEntries(found)));`;
+  return probe(program);
+}
+
+/** What a program prints under Perry, as JSON. */
+function probe(program) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "node-api-"));
   try {
     fs.writeFileSync(path.join(folder, "probe.cjs"), program);
@@ -42,6 +47,12 @@ const total = (table) => Object.values(table).flat().length;
 const standIns = (module) => lacking(module).filter((name) => require(`node:${module}`)[name] instanceof Object);
 fs.writeFileSync(path.join(root, "runtime/node/absent.txt"), modules.map((name) => `${[name, ...standIns(name)].join(" ")}\n`).join(""));
 
+// Each is spelled out, since a global that is never named is not compiled in.
+const globals = Object.getOwnPropertyNames(globalThis).filter((name) => name !== "undefined");
+const kinds = probe(`console.log(JSON.stringify([${globals.map((name) => `typeof ${name}`).join(", ")}]));`);
+const absentGlobals = globals.filter((_, index) => kinds[index] === "undefined").toSorted();
+fs.writeFileSync(path.join(root, "runtime/node/absent_globals.txt"), absentGlobals.map((name) => `${name}\n`).join(""));
+
 const row = (module) => {
   const absent = found[module].length === 0 ? "All" : lacking(module).map((name) => `\`${name}\``).join(", ");
   return `| \`${module}\` | ${found[module].length} of ${expected[module].length} | ${absent} |\n`;
@@ -55,5 +66,7 @@ Perry has ${total(found)} of the ${total(expected)} names. Calling an absent fun
 
 | Module | Present | Absent |
 |---|--:|---|
-${modules.map(row).join("")}`;
+${modules.map(row).join("")}
+These globals are absent: ${absentGlobals.map((name) => `\`${name}\``).join(", ")}.
+`;
 fs.writeFileSync(path.join(root, "docs/node-api.md"), page);

@@ -33,13 +33,18 @@ fn main() {
         .expect("cargo runs");
     assert!(status.success(), "the runtime library did not build");
 
-    let library = directory.join(target).join(profile).join(format!("lib{}.a", PACKAGE.replace('-', "_")));
+    let library = directory.join(&target).join(profile).join(format!("lib{}.a", PACKAGE.replace('-', "_")));
     println!("cargo::rustc-env=PERRY_RUNTIME_LIBRARY={}", library.display());
-    // Cargo links the evaluator here before it compiles this package. A mere check links nothing, and finds it empty.
-    let evaluator =
-        out.ancestors().nth(3).expect("as above").join("deps").join(format!("{DLL_PREFIX}perry_eval{DLL_SUFFIX}"));
-    _ = fs::File::create_new(&evaluator);
-    println!("cargo::rustc-env=PERRY_EVALUATOR_LIBRARY={}", evaluator.display());
+    let outer = out.ancestors().nth(3).expect("as above");
+    for name in ["eval", "runner"] {
+        // Cargo links it here before it compiles this package. A mere check links nothing, and finds it empty.
+        let library = outer.join(format!("deps/{DLL_PREFIX}perry_{name}{DLL_SUFFIX}"));
+        _ = fs::File::create_new(&library);
+        println!("cargo::rustc-env=PERRY_{}_LIBRARY={}", name.to_uppercase(), library.display());
+    }
+    let home = PathBuf::from(variable("CARGO_HOME"));
+    let folders = [home.join("registry/src/"), outer.join("build/"), directory.join("")];
+    fs::write(out.join("folders"), folders.map(|it| it.display().to_string()).join("\n")).expect("OUT_DIR is writable");
     println!("cargo::rerun-if-changed=../../Cargo.toml");
     println!("cargo::rerun-if-changed=../../Cargo.lock");
     for source in sources(&library.with_extension("d")) {

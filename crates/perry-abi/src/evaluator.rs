@@ -6,15 +6,30 @@ use core::ffi::{CStr, c_void};
 
 /// The name under which the library exports its [`Interface`].
 pub const SYMBOL: &CStr = c"PERRY_EVALUATOR";
+/// The same for the runner's library, which can also compile a whole program.
+pub const RUNNER_SYMBOL: &CStr = c"PERRY_RUNNER";
 
-/// The runner does not carry the library, which is beside it with this extension, so that loading it copies nothing.
+/// The runner does not carry its library, which is beside it with this extension, so that loading it copies nothing.
 pub const EXTENSION: &str = "evaluator";
 
-/// In a [`Program`]. Both tables are empty if the program has no evaluator.
+/// How much of a [`Packed`] image each frame holds.
+pub const FRAME_SIZE: usize = 512 << 10;
+
+/// Functions of the runtime that are linked only with the evaluator.
+pub mod symbols {
+    /// For [`Carried::open`](super::Carried::open).
+    pub const UNPACK: &str = "perry_unpack_evaluator";
+    pub const OPEN_BESIDE: &str = "perry_open_evaluator_beside";
+    /// What a packed library gets for `__tls_get_addr`, or on aarch64, as the function of a TLS descriptor.
+    pub const THREAD_ADDRESS: &str = "perry_evaluator_thread_address";
+}
+
+/// In a [`Program`]. It is all zero if the program has no evaluator.
 #[repr(C)]
 pub struct Carried {
-    /// The bytes of the shared library.
-    pub library: Table<u8>,
+    pub open: Option<unsafe extern "C" fn(carried: &Carried) -> Opened>,
+    /// Null in the runner.
+    pub packed: *const Packed,
     /// The address of each [`RuntimeCall`](crate::RuntimeCall).
     pub calls: Table<usize>,
     /// The executable serves `perry run`. Its arguments are an input type or nothing, an entry, and that program's own.
@@ -22,7 +37,41 @@ pub struct Carried {
 }
 
 impl Carried {
-    pub const NONE: Self = Self { library: Table::EMPTY, calls: Table::EMPTY, is_runner: false };
+    pub const NONE: Self = Self { open: None, packed: core::ptr::null(), calls: Table::EMPTY, is_runner: false };
+}
+
+#[repr(C)]
+pub struct Opened {
+    /// Null after an error.
+    pub interface: *const Interface,
+    /// UTF-8.
+    pub error: Table<u8>,
+}
+
+/// The library's image in memory, compressed. The numbers are offsets in the image.
+#[repr(C)]
+pub struct Packed {
+    /// Of zstd.
+    pub frames: Table<Table<u8>>,
+    pub imports: Table<Import>,
+    pub size: usize,
+    pub code_start: usize,
+    pub code_end: usize,
+    /// Each thread has `thread_size` bytes of its own, which start as these and then zeros.
+    pub thread_data_start: usize,
+    pub thread_data_end: usize,
+    pub thread_size: usize,
+    /// The image ends with the offsets of the words to which its own address must be added. Each is four bytes, and
+    /// counts from the one before.
+    pub first_offset: usize,
+    pub interface: usize,
+}
+
+/// An address in the executable, to add to the word at an offset in the image.
+#[repr(C)]
+pub struct Import {
+    pub address: usize,
+    pub offset: usize,
 }
 
 #[repr(C)]

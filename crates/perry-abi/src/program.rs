@@ -118,6 +118,23 @@ pub mod function_flags {
     pub const STRICT: u8 = 8;
     pub const ASYNC: u8 = 16;
     pub const GENERATOR: u8 = 32;
+    /// Its `source` starts at a [`PackedSource`](super::PackedSource). The upper half of the length is an offset in that
+    /// text, and the lower half the true length.
+    pub const PACKED_SOURCE: u8 = 128;
+}
+
+/// The text of a large program, compressed in blocks.
+#[repr(C)]
+pub struct PackedSource {
+    /// Gives the text of a block.
+    pub expand: unsafe extern "C" fn(source: &PackedSource, index: usize) -> &'static [u8; PackedSource::BLOCK],
+    /// In zlib's format.
+    pub blocks: Table<Table<u8>>,
+}
+
+impl PackedSource {
+    pub const BLOCK: usize = 64 << 10;
+    pub const EXPAND_SYMBOL: &str = "perry_expand_source";
 }
 
 /// How a slot of a constant layout holds its value.

@@ -63,18 +63,23 @@ impl Arm {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Measurement {
     pub milliseconds: f64,
     /// Peak resident memory.
     pub megabytes: f64,
+    /// Over several runs, by what share the median time exceeds the best.
+    #[serde(default)]
+    pub noise: f64,
 }
 
 impl Measurement {
-    pub const WORST: Self = Self { milliseconds: f64::INFINITY, megabytes: f64::INFINITY };
-
-    pub fn min(self, other: Self) -> Self {
-        Self { milliseconds: self.milliseconds.min(other.milliseconds), megabytes: self.megabytes.min(other.megabytes) }
+    /// The best time and the least memory.
+    pub fn best(mut runs: Vec<Self>) -> Option<Self> {
+        runs.sort_by(|left, right| left.milliseconds.total_cmp(&right.milliseconds));
+        let (milliseconds, megabytes) =
+            (runs.first()?.milliseconds, runs.iter().map(|it| it.megabytes).reduce(f64::min)?);
+        Some(Self { milliseconds, megabytes, noise: runs[runs.len() / 2].milliseconds / milliseconds - 1.0 })
     }
 }
 
@@ -92,5 +97,5 @@ pub fn run(command: &[OsString], scale: f64) -> Result<(Vec<u8>, Measurement)> {
     let milliseconds = start.elapsed().as_secs_f64() * 1000.0;
     ensure!(waited > 0, io::Error::last_os_error());
     ensure!(status == 0, "it ended with {}", ExitStatus::from_raw(status));
-    Ok((output, Measurement { milliseconds, megabytes: usage.ru_maxrss as f64 / 1024.0 }))
+    Ok((output, Measurement { milliseconds, megabytes: usage.ru_maxrss as f64 / 1024.0, noise: 0.0 }))
 }

@@ -3,12 +3,17 @@
 //! No time counts unless the output was right. The arms take turns, so that a change in the machine's load hits them all.
 
 mod arm;
+mod chart;
+mod floors;
 mod idioms;
+mod job;
+mod remote;
 mod table;
 
 use anyhow::{Context, Result, ensure};
 use arm::{Arm, Measurement};
 use clap::Parser;
+use job::Job;
 use std::fs;
 use std::path::{Path, PathBuf};
 use table::Table;
@@ -34,10 +39,38 @@ struct Options {
     /// Where the programs are
     #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../test-files/bench"), hide_default_value = true)]
     directory: PathBuf,
+    /// Build here, time on this machine over ssh, and fail if the first arm is slower than its floors there
+    #[arg(long, value_name = "USER@NAME", conflicts_with = "idioms")]
+    host: Option<String>,
+    /// Make these results the host's floors
+    #[arg(long, requires = "host")]
+    update_floors: bool,
+    /// Where the floors of each host are
+    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/../../test-parity/floors"), hide_default_value = true)]
+    floors: PathBuf,
+    /// Also write the results to this file, as JSON
+    #[arg(long, value_name = "FILE", conflicts_with = "idioms")]
+    json: Option<PathBuf>,
+    /// Also draw them in this file, as SVG
+    #[arg(long, value_name = "FILE", conflicts_with = "idioms")]
+    chart: Option<PathBuf>,
+    /// On the host: time the jobs that were sent
+    #[arg(long, hide = true)]
+    serve: bool,
+}
+
+/// One program's best run under each arm, or nothing where that failed.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Outcome {
+    name: String,
+    results: Vec<Option<Measurement>>,
 }
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if options.serve {
+        return remote::serve(&options);
+    }
     if let Some(heat) = options.idioms {
         return idioms::run(heat, &options);
     }
@@ -51,51 +84,37 @@ fn main() -> Result<()> {
     programs.sort();
     ensure!(!programs.is_empty(), "no program in {} has such a name", options.directory.display());
 
-    let mut table = Table::start(&options.arms);
-    for program in &programs {
-        table.row(&name(program), measure(program, &options)?);
+    let (mut table, mut outcomes) = (Table::start(&options.arms), Vec::new());
+    let mut record = |outcome: Outcome| {
+        table.row(&outcome.name, &outcome.results);
+        outcomes.push(outcome);
+    };
+    match &options.host {
+        Some(host) => remote::measure(host, &programs, &options, record)?,
+        None => {
+            for program in &programs {
+                let folder = tempfile::tempdir()?;
+                record(Job::prepare(program, &options.arms, folder.path())?.measure(&options)?);
+            }
+        }
     }
-    ensure!(table.finish(), "some programs failed");
-    Ok(())
+    let is_complete = table.finish();
+    let write =
+        |path: &Path, text: String| fs::write(path, text).with_context(|| format!("cannot write {}", path.display()));
+    if let Some(path) = &options.json {
+        let (arms, Options { host, scale, runs, .. }) =
+            (Vec::from_iter(options.arms.iter().map(Arm::to_string)), &options);
+        let json =
+            serde_json::json!({ "host": host, "scale": scale, "runs": runs, "arms": arms, "programs": outcomes });
+        write(path, format!("{json:#}\n"))?;
+    }
+    if let Some(path) = &options.chart {
+        write(path, chart::draw(&options.arms, &outcomes))?;
+    }
+    ensure!(is_complete, "some programs failed");
+    options.host.as_ref().map_or(Ok(()), |host| floors::hold(host, &outcomes, &options))
 }
 
 fn name(program: &Path) -> String {
     program.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Each arm's best time and memory, or nothing if it failed.
-fn measure(program: &Path, options: &Options) -> Result<Vec<Option<Measurement>>> {
-    let recorded = program.with_extension("out");
-    let recorded = fs::read(&recorded).with_context(|| format!("cannot read {}", recorded.display()))?;
-    let directory = tempfile::tempdir()?;
-    let report = |arm: &Arm, error: anyhow::Error| eprintln!("{} under {arm}: {error:#}", name(program));
-    let prepare = |(index, arm): (usize, &Arm)| {
-        let checked = arm.prepare(program, &directory.path().join(format!("arm{index}"))).and_then(|command| {
-            ensure!(arm::run(&command, 1.0)?.0 == recorded, "the output is not the recorded one");
-            Ok((command, Measurement::WORST))
-        });
-        checked.map_err(|error| report(arm, error)).ok()
-    };
-    let mut states: Vec<_> = options.arms.iter().enumerate().map(prepare).collect();
-
-    // Only scale 1 is recorded. At any other, the arms must agree with the last of them, which is usually a peer.
-    let expected = match states.iter().flatten().last() {
-        Some((command, _)) if options.scale != 1.0 => arm::run(command, options.scale)?.0,
-        _ => recorded,
-    };
-    for _ in 0..options.runs {
-        for (arm, state) in options.arms.iter().zip(&mut states) {
-            let Some((command, best)) = state else { continue };
-            let outcome = arm::run(command, options.scale).and_then(|(output, measurement)| {
-                ensure!(output == expected, "the output differs at scale {}", options.scale);
-                *best = best.min(measurement);
-                Ok(())
-            });
-            if let Err(error) = outcome {
-                report(arm, error);
-                *state = None;
-            }
-        }
-    }
-    Ok(states.into_iter().map(|state| state.map(|(_, best)| best)).collect())
 }

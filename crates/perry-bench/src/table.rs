@@ -24,7 +24,7 @@ impl Table {
         Self { ratios, shares: Vec::new(), complete: true }
     }
 
-    pub fn row(&mut self, name: &str, results: Vec<Option<Measurement>>) {
+    pub fn row(&mut self, name: &str, results: &[Option<Measurement>]) {
         self.complete &= results.iter().all(Option::is_some);
         let describe = |at: Measurement| format!("{:.1} ms {:4.0} MB", at.milliseconds, at.megabytes);
         let mut cells: Vec<_> = results.iter().map(|result| result.map_or("failed".to_owned(), describe)).collect();

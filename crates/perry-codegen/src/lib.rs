@@ -11,8 +11,8 @@ use perry_lir::Module;
 use perry_mir::Image;
 pub use piecewise::{Piecewise, Sites};
 use rayon::prelude::*;
-pub use statics::STRINGS_SYMBOL;
 use statics::Statics;
+pub use statics::{SOURCE_SYMBOL, STRINGS_SYMBOL};
 
 #[derive(Clone, Copy, Default)]
 pub struct Options {
@@ -20,11 +20,26 @@ pub struct Options {
     pub verify: bool,
     /// How many inline caches the isolate has already given to other code.
     pub first_cache: u32,
+    /// Say which line each instruction came from, for a debugger.
+    pub lines: bool,
+    /// In Node's modules, give all of a function's calls one site, which takes far less room.
+    pub rough_built_in_sites: bool,
+    pub source: Source,
+}
+
+/// What becomes of the text of the program's functions. That of Node's modules is always left out.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Source {
+    #[default]
+    Plain,
+    /// Much text goes in [`SOURCE_SYMBOL`], which the caller must then make a [`perry_abi::program::PackedSource`] of.
+    PackedIfLarge,
+    Omitted,
 }
 
 /// An error is a bug in the compiler, or a program past a limit of the isolate.
 pub fn lower(image: &Image, options: &Options) -> Result<Module, String> {
-    let statics = Statics::plan(image, options.first_cache)?;
+    let statics = Statics::plan(image, options)?;
     let units: Vec<_> = image.units.keys().collect();
     let lower_unit = |unit| {
         let lowered = lower::lower_unit(image, &statics, unit);

@@ -17,7 +17,7 @@ pub struct Sites(Vec<Site>);
 impl Piecewise {
     /// Also gives all the static data. The program in it has no sites.
     pub fn new(image: Image, options: &Options) -> Result<(Self, Vec<Data>), String> {
-        let mut statics = Statics::plan(&image, options.first_cache)?;
+        let mut statics = Statics::plan(&image, options)?;
         statics.add_site_names(&image);
         let data = statics.data(&image, &[]);
         Ok((Self { image, statics }, data))

@@ -122,7 +122,9 @@ impl Translator<'_> {
             for (index, &parameter) in data.parameters.iter().enumerate() {
                 self.define(parameter, self.builder.block_params(target)[index]);
             }
+            self.builder.set_srcloc(ir::SourceLoc::default());
             for inst in &data.insts {
+                function.origin(inst).into_iter().for_each(|site| self.builder.set_srcloc(ir::SourceLoc::new(site)));
                 if let (Some(result), Some(value)) = (self.inst(inst), inst.result) {
                     self.define(value, result);
                 }

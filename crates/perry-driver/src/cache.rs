@@ -3,12 +3,13 @@
 //! An entry appears by a rename and ends with a checksum, so builds can share a cache and a damaged entry is only a
 //! miss. For the same reason no failure here stops a build.
 
+use crate::Failure;
 use anyhow::Result;
 use perry_lir::{Callee, Code, Function, Object, Op, SiteRange, Symbol, Symbols, Target, Tier};
 use rayon::prelude::*;
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 use std::{env, fs};
@@ -17,9 +18,36 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 /// Past this many bytes, the entries that were used longest ago go.
 const CAPACITY: u64 = 1 << 30;
 
-pub(crate) fn root() -> io::Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+const CODE: &str = "code";
+pub(crate) const RUNNERS: &str = "runners";
+
+pub fn root() -> io::Result<PathBuf> {
+    let stated = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let cache = stated.or_else(|| Some(env::home_dir()?.join(".cache")));
     Ok(cache.ok_or(io::ErrorKind::NotFound)?.join("perry"))
+}
+
+pub fn unusable(error: io::Error) -> Failure {
+    let help = "set XDG_CACHE_HOME to a folder that you can write to";
+    Failure::environment(format!("cannot use the cache folder: {error}"), help)
+}
+
+/// The bytes of all its files.
+pub fn size() -> io::Result<u64> {
+    fn size_of(path: &Path) -> u64 {
+        let inside = || path.read_dir().into_iter().flatten().flatten().map(|entry| size_of(&entry.path())).sum();
+        path.symlink_metadata().map_or(0, |status| if status.is_dir() { inside() } else { status.len() })
+    }
+    let root = root()?;
+    Ok([CODE, RUNNERS].iter().map(|name| size_of(&root.join(name))).sum())
+}
+
+/// Removes only what the compiler put there.
+pub fn clear() -> io::Result<()> {
+    [CODE, RUNNERS].iter().try_for_each(|name| match fs::remove_dir_all(root()?.join(name)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    })
 }
 
 /// Tells one build of the compiler from another.
@@ -50,7 +78,7 @@ impl Hasher for Bytes {
 
 impl Cache {
     pub fn open(symbols: &Symbols, target: &Target) -> Option<Self> {
-        let folder = root().ok()?.join("code");
+        let folder = root().ok()?.join(CODE);
         fs::create_dir_all(&folder).ok()?;
         let symbols = symbols.values().as_slice().par_iter().map(|info| {
             let mut hasher = Xxh3Default::new();

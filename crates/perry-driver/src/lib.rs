@@ -3,20 +3,29 @@
 //! It knows nothing of how objects are laid out.
 
 mod backends;
-mod cache;
+pub mod cache;
+mod debug_info;
 mod evaluator;
 mod failure;
-
+mod interruption;
+mod kit;
 mod link;
 mod output;
 mod parts;
 mod pipeline;
+mod runner;
+mod sections;
+mod size_report;
+mod source;
 mod static_data;
+mod tables;
 
-pub use evaluator::run;
 pub use failure::Failure;
+pub use kit::{installed_targets, linker_name};
 pub use perry_graph as graph;
-pub use pipeline::{compile, write_executable};
+pub use pipeline::{check, compile, sources, write_executable};
+pub use runner::runner;
+pub use size_report::{Group, Share};
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default)]
@@ -28,12 +37,18 @@ pub struct Options {
     pub evaluator: Evaluator,
     /// Keep every part of the runtime, whatever the source mentions.
     pub whole_library: bool,
-    /// Patterns of the files to carry.
-    pub embed: Vec<String>,
+    pub embed: Vec<graph::Embed>,
     pub defines: Vec<graph::Define>,
     pub backend: Backend,
+    /// By default, the machine that the compiler runs on.
+    pub target: Option<String>,
     pub cpu: Option<String>,
-    pub keep_symbols: bool,
+    /// Link the C library in too.
+    pub is_static: bool,
+    pub symbols: Symbols,
+    /// Leave out the text that `Function.prototype.toString` gives.
+    pub omit_source: bool,
+    pub size_report: bool,
     /// The stage to print on standard output.
     pub trace: Option<Stage>,
     /// The name of the only functions to print.
@@ -49,12 +64,35 @@ pub struct Options {
     pub mislead: Option<u64>,
 }
 
-/// What the compiler carries, to put in executables.
+/// What the compiler carries, to put in executables for its own machine.
+#[derive(Default)]
 pub struct Libraries<'a> {
     /// A static library.
     pub runtime: &'a [u8],
-    /// A shared library; see [`perry_abi::evaluator`].
+    /// Shared libraries, for code from strings and for `perry run`; see [`perry_abi::evaluator`].
     pub evaluator: &'a [u8],
+    pub runner: &'a [u8],
+    /// Folders that their messages may name, of the machine that built them, with a line break between each two.
+    pub build_folders: &'a str,
+}
+
+/// Follows a build. `()` ignores it.
+pub trait Observer: Sync {
+    /// A stage starts, with this many steps if they can be counted.
+    fn stage(&self, _name: &'static str, _steps: Option<usize>) {}
+    fn advance(&self, _steps: usize) {}
+    /// Something to tell that does not stop the build.
+    fn report(&self, _report: &graph::Report) {}
+}
+
+impl Observer for () {}
+
+/// A finished executable.
+pub struct Built {
+    pub path: PathBuf,
+    pub bytes: u64,
+    /// If asked for, what all of the bytes are, by group and largest first.
+    pub shares: Vec<Share>,
 }
 
 /// When an executable can run code from strings.
@@ -74,6 +112,15 @@ pub enum Backend {
     #[default]
     Llvm,
     Cranelift,
+}
+
+/// What an executable tells profilers and debuggers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Symbols {
+    #[default]
+    None,
+    Names,
+    NamesAndLines,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

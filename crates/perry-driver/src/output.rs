@@ -1,16 +1,17 @@
 //! Where the executable goes. It appears there whole or not at all, and never in place of a source file.
 
 use crate::{Failure, Options};
-use std::os::unix::fs::MetadataExt;
-use std::path::{self, Path, PathBuf};
+use std::io::Write;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{self, PathBuf};
 use std::{fs, io};
-use tempfile::TempDir;
+use tempfile::NamedTempFile;
 
 const SOURCE_EXTENSIONS: &[&str] = &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "json"];
 const CHOOSE_ANOTHER: &str = "name another path with `-o`";
 
 pub(crate) struct Output {
-    path: PathBuf,
+    pub path: PathBuf,
     directory: PathBuf,
 }
 
@@ -36,20 +37,28 @@ impl Output {
         let mut directory = path::absolute(&path).map_err(|error| refuse(&error.to_string()))?;
         directory.pop();
         let output = Self { path, directory };
-        output.workshop()?;
+        output.draft().map_err(|error| output.failure(&error))?;
         Ok(output)
     }
 
-    /// A directory for intermediate files, on the output's file system so that the last step is a rename.
-    pub fn workshop(&self) -> Result<TempDir, Failure> {
-        TempDir::with_prefix_in(".perry-", &self.directory).map_err(|error| self.failure(&error))
+    /// A file on the output's file system, so that the last step is a rename.
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        tempfile::Builder::new()
+            .prefix(".perry-")
+            .permissions(fs::Permissions::from_mode(0o777))
+            .tempfile_in(&self.directory)
     }
 
-    pub fn replace_with(&self, finished: &Path) -> Result<(), Failure> {
-        fs::rename(finished, &self.path).map_err(|error| self.failure(&error))
+    pub fn replace_with(&self, executable: &[u8]) -> Result<(), Failure> {
+        let written = self.draft().and_then(|mut draft| {
+            draft.write_all(executable)?;
+            // It is closed before it has its name, since a file that is open for writing cannot be run.
+            Ok(draft.into_temp_path().persist(&self.path)?)
+        });
+        written.map_err(|error| self.failure(&error))
     }
 
-    pub fn failure(&self, error: &io::Error) -> Failure {
+    fn failure(&self, error: &io::Error) -> Failure {
         let cause = match error.kind() {
             io::ErrorKind::NotFound => "its directory does not exist".to_owned(),
             kind => kind.to_string(),

@@ -46,6 +46,7 @@ impl Builder {
             source_name: "subject".into(),
             tier: perry_lir::Tier::Hot,
             earlier_sites: 0,
+            origins: Vec::new(),
             blocks,
             values,
         };
@@ -88,7 +89,7 @@ impl Builder {
         assert!(Command::new("cc").args(["-c", "main.c"]).current_dir(&directory).status().unwrap().success());
         for backend in [Backend::Llvm, Backend::Cranelift] {
             let options = Options { output: Some(path("test")), backend, verify: true, ..Options::default() };
-            perry_driver::write_executable(&self.module, &options, &fs::read(path("main.o")).unwrap()).unwrap();
+            perry_driver::write_executable(self.module.clone(), &options, &fs::read(path("main.o")).unwrap()).unwrap();
             let output = Command::new(path("test")).output().unwrap();
             assert_eq!(String::from_utf8_lossy(&output.stdout), expected, "{backend:?}");
         }
@@ -196,4 +197,21 @@ fn the_verifier_rejects_a_use_that_its_definition_does_not_dominate() {
     assert_eq!(fault, "LIR of subject (subject): b2: no definition of v1 dominates its use");
     b.end(Terminator::Return(condition), join);
     assert!(perry_lir::verify(&b.function, &b.module.symbols).unwrap_err().contains("ill-formed Return"));
+}
+
+#[test]
+fn a_panic_is_reported_as_a_bug_with_its_function() {
+    let (mut builder, []) = Builder::new([], Type::I64);
+    let undefined = builder.function.values.push(Type::I64);
+    builder.end(Terminator::Return(undefined), Function::ENTRY);
+    builder.module.functions.push(builder.function);
+    let directory = tempfile::tempdir().unwrap();
+    let options = Options { output: Some(directory.path().join("test")), ..Options::default() };
+    let Err(failure) = perry_driver::write_executable(builder.module, &options, &[]) else { panic!("it was built") };
+    assert_eq!(
+        failure.0[0].render(false),
+        "error: a bug in the compiler: a definition dominates each use
+  = note: it was compiling the function \"subject\"
+  = help: this is no fault of the program; please report it"
+    );
 }

@@ -6,7 +6,6 @@
 mod image;
 mod machine;
 
-use std::path::Path;
 use std::sync::LazyLock;
 
 use perry_abi::evaluator::{Goal, Interface, Reply, Request};
@@ -16,7 +15,12 @@ use perry_hir::{Dynamic, SourceKind, Surroundings};
 use perry_ssa::{Content, Unit};
 
 #[unsafe(no_mangle)]
-pub static PERRY_EVALUATOR: Interface = Interface { compile, finish: machine::finish, locate: machine::locate };
+pub static PERRY_EVALUATOR: Interface = INTERFACE;
+
+pub const INTERFACE: Interface = Interface { compile, finish: machine::finish, locate: machine::locate };
+
+/// Builds a whole program from the path of its entry and its input type, or gives the diagnostics.
+pub type Load = fn(&str, &str) -> Result<perry_mir::Program, String>;
 
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     rayon::ThreadPoolBuilder::new().stack_size(perry_hir::STACK_SIZE).build().expect("the compiler's threads start")
@@ -38,15 +42,23 @@ struct Source<'a> {
     body: u32,
     first_variable: u32,
     first_cache: u32,
+    load: Load,
 }
 
 /// # Safety
 /// The request must be as [`Request`] describes it.
 unsafe extern "C" fn compile(request: &Request) -> Reply {
+    // SAFETY: the caller's promise.
+    unsafe { compile_with(request, |_, _| Err("only the runner loads programs".into())) }
+}
+
+/// # Safety
+/// The request must be as [`Request`] describes it.
+pub unsafe fn compile_with(request: &Request, load: Load) -> Reply {
     let Request { goal, body, first_variable, first_cache, .. } = *request;
     // SAFETY: the caller promises that both are live UTF-8.
     let [text, detail] = [&request.text, &request.detail].map(|it| unsafe { str::from_utf8_unchecked(it.as_slice()) });
-    let source = Source { goal, text, detail, body, first_variable, first_cache };
+    let source = Source { goal, text, detail, body, first_variable, first_cache, load };
     let is_short = goal != Goal::Program && text.len() <= MAX_LOCAL_BYTES;
     match LOCAL.with(|local| local.as_ref().filter(|_| is_short).unwrap_or_else(|| &THREADS).install(|| lower(&source)))
     {
@@ -64,7 +76,7 @@ unsafe extern "C" fn compile(request: &Request) -> Reply {
 
 fn lower(source: &Source) -> Result<(Piecewise, Vec<perry_lir::Data>), String> {
     let image = perry_opt::leave_generic(build(source)?, source.goal != Goal::Program);
-    Piecewise::new(image, &perry_codegen::Options { verify: false, first_cache: source.first_cache })
+    Piecewise::new(image, &perry_codegen::Options { first_cache: source.first_cache, ..Default::default() })
 }
 
 fn build(source: &Source) -> Result<perry_mir::Program, String> {
@@ -73,11 +85,7 @@ fn build(source: &Source) -> Result<perry_mir::Program, String> {
         Goal::IndirectEval => (SourceKind::Eval, Dynamic::Indirect),
         Goal::Function => (SourceKind::Eval, Dynamic::Function { body: source.body }),
         Goal::Script => (SourceKind::Script, Dynamic::Indirect),
-        Goal::Program => {
-            let options =
-                perry_graph::Options { input_type: perry_graph::input_type(source.detail), ..Default::default() };
-            return perry_graph::load(Path::new(source.text), &options).map_err(|diagnostics| diagnostics.to_string());
-        }
+        Goal::Program => return (source.load)(source.text, source.detail),
     };
     let options = perry_hir::Options { kind, dynamic: Some(dynamic), ..Default::default() };
     let module = perry_hir::lower(source.text, &options).map_err(|mut errors| errors.swap_remove(0).message)?;

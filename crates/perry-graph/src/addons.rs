@@ -5,7 +5,7 @@ use std::path::Path;
 
 use perry_hir::{self as hir, BinaryOp, ExprKind, Node as Tree, RequestKind, Stmt};
 
-use super::{Diagnostics, Node};
+use super::{Diagnostics, Node, Report, Severity};
 use crate::carry::package_of;
 
 /// Packages whose job is to find and load an addon.
@@ -29,18 +29,19 @@ pub(crate) fn complaint(path: &str) -> String {
 }
 
 /// Gives the warnings.
-pub(crate) fn check(nodes: &[Node]) -> Result<Vec<String>, Diagnostics> {
+pub(crate) fn check(nodes: &[Node]) -> Result<Vec<Report>, Diagnostics> {
     let loads = |node: &&Node| node.unit.requests.iter().any(|request| LOADERS.contains(&&*request.specifier));
     let users = nodes.iter().filter(|node| is_addon(&node.unit.path) || loads(node));
-    let mut warnings: Vec<_> =
-        users.map(|node| format!("warning: {}; loading it throws", complaint(&node.unit.path))).collect();
+    let warn =
+        |node: &Node| Report::new(Severity::Warning, format!("{}; loading it throws", complaint(&node.unit.path)));
+    let mut warnings: Vec<_> = users.map(warn).collect();
     warnings.dedup();
     let (mut is_certain, mut pending) = (vec![false; nodes.len()], Vec::from_iter((!warnings.is_empty()).then_some(0)));
     while let Some(index) = pending.pop() {
         let unit = &nodes[index].unit;
         if is_addon(&unit.path) {
             let help = "use a package that is written in JavaScript, or load this one inside `try`";
-            return Err(Diagnostics::about_entry(format!("{}\n  = help: {help}", complaint(&unit.path))));
+            return Err(Report::error(complaint(&unit.path)).with_help(help).into());
         }
         if !std::mem::replace(&mut is_certain[index], true) {
             let required = unit.code().map(unconditional_requires).unwrap_or_default();

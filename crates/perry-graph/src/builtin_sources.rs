@@ -104,6 +104,12 @@ pub(crate) fn source(name: &str) -> Option<Cow<'static, str>> {
     })
 }
 
+/// The names that a module has under Node, and not here.
+pub(crate) fn absent_members(module: &str) -> impl Iterator<Item = &'static str> {
+    let mut lists = ABSENT.lines().filter_map(|line| line.strip_prefix(module)?.strip_prefix(' '));
+    lists.next().unwrap_or_default().split_terminator(' ')
+}
+
 /// The name that `define_native!` gives a module, if it is one of those.
 pub(crate) fn native_name(module: &str) -> Option<&str> {
     module.strip_prefix(NATIVE)

@@ -8,6 +8,8 @@ use perry_datum::archive::{Archive, Entry, ROOT};
 use perry_ssa::{Content, Unit};
 use rayon::prelude::*;
 
+use crate::{Report, Severity};
+
 /// A module that has one of these can find the files beside it.
 const LOCATING_WORDS: [&str; 5] =
     ["__dirname", "__filename", "import.meta.url", "import.meta.dirname", "import.meta.filename"];
@@ -30,11 +32,24 @@ const MAX_TOTAL: u64 = 1 << 30;
 pub struct Cargo {
     /// Empty if the program cannot read files.
     pub archive: Vec<u8>,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Report>,
+}
+
+/// A pattern of files to carry, and the folder that it starts from.
+#[derive(Clone, Debug)]
+pub struct Embed {
+    pub folder: PathBuf,
+    pub pattern: String,
+}
+
+impl From<String> for Embed {
+    fn from(pattern: String) -> Self {
+        Self { folder: ".".into(), pattern }
+    }
 }
 
 /// Renames the units, of which the first is the entry. `patterns` are those of `--embed`.
-pub(crate) fn carry(units: &mut [Unit], patterns: &[String]) -> Result<Cargo, String> {
+pub(crate) fn carry(units: &mut [Unit], patterns: &[Embed]) -> Result<Cargo, String> {
     let modules: Vec<_> = units.iter().filter(|unit| unit.path.starts_with('/')).collect();
     // Whether each file has contents, or only a name.
     let mut files: BTreeMap<PathBuf, bool> = modules.iter().map(|unit| (file_of(unit).into(), false)).collect();
@@ -64,9 +79,9 @@ pub(crate) fn carry(units: &mut [Unit], patterns: &[String]) -> Result<Cargo, St
                 data.extend(manifests.filter(|_| spells("package.json")).map(|folder| folder.join("package.json")));
                 if patterns.is_empty() && data.is_empty() {
                     let name = file_of(first).file_name().unwrap_or_default().display();
-                    warnings.push(format!(
-                        "note: {name} may read files beside itself. The executable looks for them beside itself; `--embed GLOB` carries them inside it."
-                    ));
+                    let help = "the executable looks for them beside itself; `--embed GLOB` carries them inside it";
+                    let note = Report::new(Severity::Note, format!("{name} may read files beside itself"));
+                    warnings.push(note.with_help(help));
                 }
             }
         }
@@ -99,7 +114,7 @@ fn asks_for_files(unit: &Unit) -> bool {
 }
 
 /// The folder of the installed package that has this file.
-pub(crate) fn package_of(file: &Path) -> Option<&Path> {
+pub fn package_of(file: &Path) -> Option<&Path> {
     let is_store = |folder: Option<&Path>| folder.is_some_and(|it| it.ends_with("node_modules"));
     let is_scope = |folder: &Path| folder.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"));
     file.ancestors().skip(1).find(|folder| match folder.parent() {
@@ -140,16 +155,16 @@ fn list(folder: &Path, keep: &impl Fn(&Path) -> bool, files: &mut Vec<PathBuf>) 
     }
 }
 
-/// The files that a pattern names, from the current folder. A folder stands for all that it holds.
-fn expand(pattern: &str) -> Result<Vec<PathBuf>, String> {
-    let is_literal = Path::new(pattern).exists();
+/// The files that a pattern names. A folder stands for all that it holds.
+fn expand(Embed { folder, pattern }: &Embed) -> Result<Vec<PathBuf>, String> {
+    let is_literal = folder.join(pattern).exists();
     let wild = pattern.find(['*', '?', '[', '{']).filter(|_| !is_literal);
     let (base, rest) = match wild {
         Some(wild) => pattern.split_at(pattern[..wild].rfind('/').map_or(0, |slash| slash + 1)),
-        None => (pattern, "**"),
+        None => (pattern.as_str(), "**"),
     };
     let mut files = Vec::new();
-    let base = Path::new(".").join(base);
+    let base = folder.join(base);
     if base.is_file() {
         // The file keeps its own name even if it is a link.
         files.extend(
@@ -219,9 +234,7 @@ fn pack(files: &BTreeMap<PathBuf, bool>, layout: &Layout, entry: &Path) -> Resul
         let mut size = status.len() as usize;
         if has_contents {
             let bytes = std::fs::read(path).map_err(unreadable)?;
-            (size, stored) = (bytes.len(), vec![0; zlib_rs::compress_bound(bytes.len())]);
-            let length = zlib_rs::compress_slice(&mut stored, &bytes, Default::default()).0.len();
-            stored.truncate(length);
+            (size, stored) = (bytes.len(), deflate(&bytes));
         }
         Ok((layout.inner(path), size, status.permissions().mode() & 0o100 != 0, stored))
     };
@@ -233,4 +246,12 @@ fn pack(files: &BTreeMap<PathBuf, bool>, layout: &Layout, entry: &Path) -> Resul
         stored,
     });
     Ok(Archive::write(&layout.inner(entry.parent().unwrap_or(entry)), &entries.collect::<Vec<_>>()))
+}
+
+/// In zlib's format.
+pub fn deflate(bytes: &[u8]) -> Vec<u8> {
+    let mut stored = vec![0; zlib_rs::compress_bound(bytes.len())];
+    let length = zlib_rs::compress_slice(&mut stored, bytes, Default::default()).0.len();
+    stored.truncate(length);
+    stored
 }

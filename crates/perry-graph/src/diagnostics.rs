@@ -3,29 +3,34 @@
 use std::fmt;
 use std::path::Path;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use oxc_resolver::ResolveError;
 use perry_hir::{Diagnostic, Span};
 use perry_ssa::{Content, Unit};
 
-use super::Node;
+use super::{Node, Report, Severity};
 
 /// More errors than this are rarely news.
 const SHOWN: usize = 10;
 
-/// What is wrong with a program's source, ready to print.
+/// What is wrong with a program's source.
 #[derive(Debug)]
-pub struct Diagnostics(String);
+pub struct Diagnostics(pub Vec<Report>);
 
 impl Diagnostics {
     pub(super) fn about_entry(problem: String) -> Diagnostics {
-        Diagnostics(format!("error: {problem}\n"))
+        Report::error(problem).into()
+    }
+}
+
+impl From<Report> for Diagnostics {
+    fn from(report: Report) -> Self {
+        Self(vec![report])
     }
 }
 
 impl fmt::Display for Diagnostics {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
+        self.0.iter().try_for_each(|report| writeln!(out, "{}\n", report.render(false)))
     }
 }
 
@@ -34,15 +39,17 @@ impl std::error::Error for Diagnostics {}
 pub(super) struct Fault {
     diagnostic: Diagnostic,
     is_syntax: bool,
+    /// What to show instead, if the cause is in a file of settings.
+    elsewhere: Option<Report>,
 }
 
 impl Fault {
     pub fn syntax(diagnostic: Diagnostic) -> Fault {
-        Fault { diagnostic, is_syntax: true }
+        Fault { diagnostic, is_syntax: true, elsewhere: None }
     }
 
     pub fn missing(message: String, span: Span) -> Fault {
-        Fault { diagnostic: Diagnostic::new(message, span), is_syntax: false }
+        Fault { diagnostic: Diagnostic::new(message, span), is_syntax: false, elsewhere: None }
     }
 
     pub fn unresolved(specifier: &str, error: &ResolveError, span: Span) -> Fault {
@@ -52,14 +59,29 @@ impl Fault {
                 diagnostic.with_help("check the path; a relative one starts from the folder of this file")
             }
             ResolveError::NotFound(_) => diagnostic.with_help("if it is a package, install it with `npm install`"),
-            _ => diagnostic.with_note(super::resolve::describe(error)),
+            _ => diagnostic.with_note(error.to_string()),
         };
-        Fault { diagnostic, is_syntax: false }
+        Fault { diagnostic, is_syntax: false, elsewhere: super::resolve::broken_settings(error) }
+    }
+
+    pub fn in_settings(report: Report) -> Fault {
+        let fault = Fault::missing(report.message.clone(), Span::default());
+        Fault { elsewhere: Some(report), ..fault }
+    }
+
+    fn report(&self, unit: &Unit) -> Report {
+        if let Some(report) = &self.elsewhere {
+            return report.clone();
+        }
+        let Diagnostic { message, span, notes, help } = self.diagnostic.clone();
+        let message = if self.is_syntax { format!("SyntaxError: {message}") } else { message };
+        Report { notes, help, ..Report::error(message) }.at(Path::new(&unit.path), &unit.text, span.range())
     }
 }
 
 /// Reports the faults that the entry is sure to meet, and turns each other faulty module into one that throws.
-pub(super) fn settle_faults(nodes: &mut [Node]) -> Result<(), Diagnostics> {
+/// Gives the first fault of each of those.
+pub(super) fn settle_faults(nodes: &mut [Node]) -> Result<Vec<Report>, Diagnostics> {
     let mut certain = vec![false; nodes.len()];
     let mut pending = vec![0];
     while let Some(unit) = pending.pop() {
@@ -68,10 +90,16 @@ pub(super) fn settle_faults(nodes: &mut [Node]) -> Result<(), Diagnostics> {
         }
     }
     let fatal = nodes.iter().zip(certain).filter(|(_, certain)| *certain);
-    let fatal = fatal.flat_map(|(node, _)| node.faults.iter().map(|fault| render(&node.unit, fault)));
-    let report: String = fatal.take(SHOWN).collect();
-    if !report.is_empty() {
-        return Err(Diagnostics(report));
+    let fatal = fatal.flat_map(|(node, _)| node.faults.iter().map(|fault| fault.report(&node.unit)));
+    let mut reports: Vec<_> = fatal.take(SHOWN).collect();
+    reports.dedup();
+    if !reports.is_empty() {
+        return Err(Diagnostics(reports));
+    }
+    let others = nodes.iter().filter(|node| !super::addons::is_addon(&node.unit.path));
+    for mut report in others.filter_map(|node| Some(node.faults.first()?.report(&node.unit))) {
+        report.notes.push("this is thrown if the module is ever loaded".into());
+        reports.push(Report { severity: Severity::Warning, ..report });
     }
     let mut importers = vec![Vec::new(); nodes.len()];
     for (index, node) in nodes.iter().enumerate() {
@@ -88,17 +116,5 @@ pub(super) fn settle_faults(nodes: &mut [Node]) -> Result<(), Diagnostics> {
         let content = if is_syntax { Content::Invalid(message) } else { Content::Unresolved(message) };
         *unit = Unit::new(std::mem::take(&mut unit.path), String::new(), content);
     }
-    Ok(())
-}
-
-fn render(unit: &Unit, fault: &Fault) -> String {
-    let Diagnostic { message, span, notes, help } = &fault.diagnostic;
-    let here = std::env::current_dir().unwrap_or_default();
-    let path = Path::new(&unit.path).strip_prefix(here).map_or(unit.path.as_str().into(), Path::to_string_lossy);
-    let [start, end] = [span.start, span.end.max(span.start)].map(|at| unit.text.floor_char_boundary(at as usize));
-    let snippet = Snippet::source(&unit.text).path(path).annotation(AnnotationKind::Primary.span(start..end));
-    let title = if fault.is_syntax { format!("SyntaxError: {message}") } else { message.clone() };
-    let notes = notes.iter().map(|note| Level::NOTE.message(note));
-    let group = Level::ERROR.primary_title(title).element(snippet).elements(notes);
-    Renderer::plain().render(&[group.elements(help.iter().map(|help| Level::HELP.message(help)))]) + "\n\n"
+    Ok(reports)
 }

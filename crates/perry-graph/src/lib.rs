@@ -9,10 +9,13 @@ mod builtin_sources;
 mod carry;
 mod define;
 mod diagnostics;
+mod gaps;
 mod link;
+mod report;
 mod resolve;
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use perry_hir::{self as hir, RequestKind};
 use perry_ssa::{Content, LateRequest, Unit};
@@ -20,12 +23,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub use builtin_sources::all_natives;
-pub use carry::Cargo;
+pub use carry::{Cargo, Embed, deflate, package_of};
 pub use define::Define;
 pub use diagnostics::Diagnostics;
 use diagnostics::Fault;
 pub use perry_datum::archive::ROOT as VIRTUAL_ROOT;
 pub use perry_hir::SourceKind;
+pub use report::{Report, Severity};
 use resolve::{Location, Resolver};
 
 const LIBRARY: &str = concat!(
@@ -43,7 +47,7 @@ pub struct Options {
     /// Open every gate of the built-in modules, whatever words the program has.
     pub whole_library: bool,
     /// For an executable, the patterns of `--embed`. With these, modules move under the virtual root.
-    pub embed: Option<Vec<String>>,
+    pub embed: Option<Vec<Embed>>,
     pub defines: Vec<Define>,
 }
 
@@ -64,10 +68,34 @@ pub fn load(entry: &Path, options: &Options) -> Result<perry_mir::Program, Diagn
     Ok(Graph::load(entry, options)?.build())
 }
 
+/// The files that a program is made of, and the folders in which one that it fails to find might appear.
+///
+/// Call it as you would [`load`].
+pub fn sources(entry: &Path, options: &Options) -> Vec<PathBuf> {
+    let resolver = Resolver::for_entry(options.input_type);
+    let nodes = resolver.entry(entry, options.input_type).map(|entry| discover(&resolver, entry, options));
+    let mut paths = vec![std::path::absolute(entry).unwrap_or_default()];
+    for Node { unit, targets, faults, .. } in nodes.iter().flatten().filter(|node| node.unit.path.starts_with('/')) {
+        let path = Path::new(&unit.path);
+        let requests = unit.code().into_iter().flat_map(|module| &module.requests).zip(targets);
+        let missing = requests.filter(|(_, target)| target.is_none() && !faults.is_empty());
+        paths.extend(missing.filter_map(|(request, _)| Some(path.with_file_name(&request.parts[0]).parent()?.into())));
+        paths.push(path.into());
+    }
+    paths
+}
+
+/// The text of a file, without its byte order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes))
+}
+
 /// A program's linked modules.
 pub struct Graph {
     units: Vec<Unit>,
     pub cargo: Cargo,
+    /// The faults of modules that may never be loaded.
+    dormant_faults: Vec<Report>,
 }
 
 /// A module while the graph is being put together.
@@ -76,6 +104,7 @@ struct Node {
     /// The node that each of the module's requests leads to, for those that are declarations.
     targets: Vec<Option<usize>>,
     faults: Vec<Fault>,
+    warnings: Vec<Report>,
 }
 
 /// A request, and where it leads.
@@ -88,12 +117,14 @@ struct Resolved {
 impl Graph {
     /// As for [`load`].
     pub fn load(entry: &Path, options: &Options) -> Result<Graph, Diagnostics> {
-        let resolver = Resolver::new(matches!(options.input_type, Some(SourceKind::Module | SourceKind::Script)));
-        let entry = resolver.entry(entry, options.input_type).map_err(Diagnostics::about_entry)?;
+        let resolver = Resolver::for_entry(options.input_type);
+        let entry = resolver.entry(entry, options.input_type)?;
         let mut nodes = discover(&resolver, entry, options);
-        let warnings = addons::check(&nodes)?;
+        let mut warnings = addons::check(&nodes)?;
+        warnings.extend(nodes.iter_mut().flat_map(|node| node.warnings.drain(..)));
+        warnings.dedup();
         link::link(&mut nodes);
-        diagnostics::settle_faults(&mut nodes)?;
+        let dormant_faults = diagnostics::settle_faults(&mut nodes)?;
         let mut units: Vec<_> = nodes.into_iter().map(|node| node.unit).collect();
         let cargo = options.embed.as_ref().map(|patterns| carry::carry(&mut units, patterns));
         let mut cargo = cargo.transpose().map_err(Diagnostics::about_entry)?.unwrap_or_default();
@@ -104,11 +135,16 @@ impl Graph {
             hir::Options { kind: SourceKind::Module, typescript: true, intrinsics: true, ..Default::default() };
         let library = hir::lower(LIBRARY, &options).expect("the library is valid");
         units.push(Unit::new(String::new(), LIBRARY.into(), Content::Code(Box::new(library))));
-        Ok(Graph { units, cargo })
+        Ok(Graph { units, cargo, dormant_faults })
     }
 
     fn modules(&self) -> impl Iterator<Item = (&Unit, &hir::Module)> {
         self.units[..self.units.len() - 1].iter().filter_map(|unit| Some((unit, unit.code()?)))
+    }
+
+    /// What the program uses that would throw, because Perry lacks it or cannot compile it.
+    pub fn gaps(&self) -> Vec<Report> {
+        self.dormant_faults.iter().cloned().chain(self.units.iter().flat_map(gaps::find)).collect()
     }
 
     /// The HIR of all functions, or of those named `focus`.
@@ -208,12 +244,12 @@ impl Walk {
 
 fn read(resolver: &Resolver, location: Location, is_entry: bool, settings: &Options) -> (Node, Vec<Resolved>) {
     let unit = Unit::new(location.name(), String::new(), Content::Builtin);
-    let mut node = Node { unit, targets: Vec::new(), faults: Vec::new() };
+    let mut node = Node { unit, targets: Vec::new(), faults: Vec::new(), warnings: Vec::new() };
     let Location::File { path, kind, .. } = location else {
         let Some(source) = builtin_sources::source(&node.unit.path) else { return (node, Vec::new()) };
         let options = hir::Options { kind: SourceKind::CommonJs, typescript: true, ..Default::default() };
         let module = hir::lower(&source, &options).expect("the built-in modules are valid");
-        let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &[], &mut node.faults);
+        let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &[], &mut node);
         node.targets = vec![None; module.requests.len()];
         node.unit = Unit::new(format!("node:{}", node.unit.path), source.into(), Content::Code(Box::new(module)));
         return (node, requests);
@@ -223,16 +259,13 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool, settings: &Opti
         return (node, Vec::new());
     }
     match std::fs::read(&path) {
-        Ok(bytes) => {
-            node.unit.text = String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)).into()
-        }
+        Ok(bytes) => node.unit.text = decode(&bytes).into(),
         Err(error) => node.faults.push(Fault::missing(format!("cannot read the file: {error}"), hir::Span::default())),
     }
     if path.extension().is_some_and(|extension| extension == "json") {
         node.unit.content = Content::Json;
         if let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&node.unit.text) {
-            let lines = node.unit.text.split_inclusive('\n').take(error.line().saturating_sub(1));
-            let start = (lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1)) as u32;
+            let start = report::offset_of(&node.unit.text, error.line(), error.column()) as u32;
             let message = format!("{}: invalid JSON: {error}", node.unit.path);
             node.faults.push(Fault::syntax(hir::Diagnostic::new(message, hir::Span { start, end: start })));
         }
@@ -243,6 +276,9 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool, settings: &Opti
     let is_plain = || !["exports", "require"].iter().any(|word| node.unit.text.contains(word));
     let kind = if kind == SourceKind::Detect && is_own && is_plain() { SourceKind::Module } else { kind };
     let options = hir::Options { kind, runs_once: is_entry, ..resolver.syntax(&path, kind) };
+    if options.typescript || options.jsx.is_some() {
+        node.faults.extend(resolver.broken_tsconfig(&path).map(Fault::in_settings));
+    }
     let mut lowered = hir::lower(&node.unit.text, &options);
     let edited =
         lowered.as_ref().ok().and_then(|module| define::substitute(module, &node.unit.text, &settings.defines));
@@ -265,7 +301,7 @@ fn read(resolver: &Resolver, location: Location, is_entry: bool, settings: &Opti
                     .map(request),
             );
             module.requests.extend(builtin_sources::started_files(&path, &node.unit.text).iter().map(|it| request(it)));
-            let requests = resolve_requests(resolver, &path, &module, &dead, &mut node.faults);
+            let requests = resolve_requests(resolver, &path, &module, &dead, &mut node);
             node.targets = vec![None; module.requests.len()];
             node.unit.content = Content::Code(Box::new(module));
             (node, requests)
@@ -284,7 +320,7 @@ fn resolve_requests(
     path: &Path,
     module: &hir::Module,
     dead: &[u32],
-    faults: &mut Vec<Fault>,
+    Node { faults, warnings, .. }: &mut Node,
 ) -> Vec<Resolved> {
     let mut resolved = Vec::new();
     let mut asked = rustc_hash::FxHashSet::default();
@@ -309,7 +345,8 @@ fn resolve_requests(
                 Err(problem) if request.kind == RequestKind::Static => {
                     faults.push(Fault::unresolved(&specifier, &problem, request.span));
                 }
-                Err(_) => {}
+                Err(problem) => warnings
+                    .extend(resolve::broken_settings(&problem).map(|it| Report { severity: Severity::Warning, ..it })),
             }
         }
     }

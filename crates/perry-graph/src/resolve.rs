@@ -7,6 +7,8 @@ use std::sync::Arc;
 use oxc_resolver::{ModuleType, Resolution, ResolveError, ResolveOptions, TsConfig, TsconfigDiscovery};
 use perry_hir::{self as hir, SourceKind};
 
+use crate::Report;
+
 const JAVASCRIPT_FIRST: [&str; 6] = [".js", ".json", ".ts", ".tsx", ".jsx", ".node"];
 const TYPESCRIPT_FIRST: [&str; 6] = [".ts", ".tsx", ".js", ".jsx", ".json", ".node"];
 /// TypeScript names a source file by the file that it would compile to.
@@ -39,7 +41,8 @@ pub struct Resolver {
 }
 
 impl Resolver {
-    pub fn new(prefers_modules: bool) -> Resolver {
+    pub fn for_entry(stated: Option<SourceKind>) -> Resolver {
+        let prefers_modules = matches!(stated, Some(SourceKind::Module | SourceKind::Script));
         let options = |condition: &str, extensions: [&str; 6]| ResolveOptions {
             condition_names: ["node", "module-sync", condition].map(String::from).into(),
             extensions: extensions.map(String::from).into(),
@@ -54,17 +57,18 @@ impl Resolver {
         Resolver { variants: ["import", "require"].map(variant), prefers_modules }
     }
 
-    pub fn entry(&self, entry: &Path, stated: Option<SourceKind>) -> Result<Location, String> {
-        let path = entry.canonicalize().map_err(|error| format!("cannot read {}: {error}", entry.display()))?;
+    pub fn entry(&self, entry: &Path, stated: Option<SourceKind>) -> Result<Location, Report> {
+        let unreadable = |error| Report::error(format!("cannot read {}: {error}", entry.display()));
+        let path = entry.canonicalize().map_err(unreadable)?;
         if path.is_dir() {
-            return Err(format!("{} is a directory, not a source file", entry.display()));
+            return Err(Report::error(format!("{} is a directory, not a source file", entry.display())));
         }
         // The resolver reads `#` as the start of a fragment unless it is escaped like this.
         let specifier = path.to_string_lossy().replace('#', "\0#");
         let kind = match self.variants[0][0].resolve_file(&path, &specifier) {
             Ok(found) => kind_of(&found),
             Err(ResolveError::NotFound(_)) => SourceKind::Detect,
-            Err(error) => return Err(describe(&error)),
+            Err(error) => return Err(broken_settings(&error).unwrap_or_else(|| Report::error(error.to_string()))),
         };
         Ok(Location::File { path, query: String::new(), kind: stated.unwrap_or(kind) })
     }
@@ -99,6 +103,10 @@ impl Resolver {
 
     fn tsconfig(&self, path: &Path) -> Option<Arc<TsConfig>> {
         self.variants[0][1].find_tsconfig(path).ok().flatten()
+    }
+
+    pub fn broken_tsconfig(&self, path: &Path) -> Option<Report> {
+        broken_settings(&self.variants[0][1].find_tsconfig(path).err()?)
     }
 
     /// Node loads a module even if none of the names imported from it is used; a project built by TypeScript does not.
@@ -151,10 +159,12 @@ fn kind_of(found: &Resolution) -> SourceKind {
     }
 }
 
-pub fn describe(error: &ResolveError) -> String {
+/// Where a `package.json` or a `tsconfig.json` is malformed, if that is the cause.
+pub fn broken_settings(error: &ResolveError) -> Option<Report> {
     match error {
-        ResolveError::Json(json) => format!("{} is not valid JSON: {}", json.path.display(), json.message),
-        _ => error.to_string(),
+        ResolveError::Json(json) => Some(Report::of_json(&json.path, &json.message, json.line, json.column)),
+        ResolveError::TsconfigLoadFailed { source, .. } => broken_settings(source),
+        _ => None,
     }
 }
 

@@ -54,16 +54,26 @@ pub struct Relocation {
 }
 
 /// A symbol for a place inside another's data.
+#[derive(Clone)]
 pub struct Label {
     pub symbol: Symbol,
     pub within: Symbol,
     pub offset: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Module {
     pub symbols: Symbols,
     pub functions: Vec<Function>,
     pub data: Vec<Data>,
     pub labels: Vec<Label>,
+    /// For a debugger: the line of each site, from site 1 on. Otherwise it is empty.
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Line {
+    /// In the order of the program's files.
+    pub file: u32,
+    pub number: u32,
 }

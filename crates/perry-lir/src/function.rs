@@ -20,6 +20,8 @@ pub struct Function {
     pub tier: Tier,
     /// Its calls number their sites from 1. In the program's table, this many sites come before those.
     pub earlier_sites: u32,
+    /// For a debugger: in order, the first value that each run of instructions defines, and the site that it came from.
+    pub origins: Vec<(Value, u32)>,
     /// Block 0 is the entry: its parameters are the function's, and nothing jumps to it. Blocks are in no particular
     /// order, some may be unreachable, and loops may be irreducible.
     pub blocks: PrimaryMap<Block, BlockData>,
@@ -111,6 +113,15 @@ impl Terminator {
 
 impl Function {
     pub const ENTRY: Block = Block(0);
+
+    /// The site that an instruction came from, if that is known.
+    pub fn origin(&self, inst: &Inst) -> Option<u32> {
+        let value = inst.result?;
+        self.origins[..self.origins.partition_point(|origin| origin.0 <= value)]
+            .last()
+            .map(|origin| origin.1)
+            .filter(|&site| site != 0)
+    }
 
     /// The reachable blocks, each after all its predecessors but those that close a loop.
     pub fn reverse_postorder(&self) -> Vec<Block> {

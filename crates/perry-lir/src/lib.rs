@@ -11,7 +11,7 @@ mod op;
 mod print;
 mod verify;
 
-pub use data::{Data, Label, Linkage, Module, Relocation, Signature, Symbol, SymbolInfo, SymbolKind, Symbols};
+pub use data::{Data, Label, Line, Linkage, Module, Relocation, Signature, Symbol, SymbolInfo, SymbolKind, Symbols};
 pub use function::{Block, BlockData, Edge, Function, Inst, Terminator, Tier, Value};
 pub use object::{Code, Object, SiteRange, Target};
 pub use op::{

@@ -77,7 +77,12 @@ impl<'c> Translator<'_, '_, 'c> {
                 let incoming = self.phis[parameter].map(PhiValue::as_basic_value);
                 self.define(parameter, incoming.or_else(|| self.output.get_nth_param(index)).expect("a parameter"))?;
             }
+            self.builder.unset_current_debug_location();
             for inst in &data.insts {
+                if let Some(site) = function.origin(inst) {
+                    let location = self.declarations.debug.create_debug_location(context, site, 0, self.scope, None);
+                    self.builder.set_current_debug_location(location);
+                }
                 if let (Some(result), Some(value)) = (self.inst(inst, data)?, inst.result) {
                     self.define(value, result)?;
                 }

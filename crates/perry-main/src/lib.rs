@@ -2,6 +2,10 @@
 
 #![cfg(not(test))]
 
+mod evaluator;
+mod source;
+mod static_linking;
+
 use perry_abi::program::Program;
 use std::ffi::{CStr, c_char, c_int};
 

@@ -42,6 +42,7 @@
 //! the parameters `(mode, sent)`, which switches on the state; see [`perry_abi::calls::coroutine`]. It passes what it
 //! returns through [`Op::Suspend`], and what it is sent through [`Op::Resumed`].
 
+pub mod blame;
 mod body;
 pub mod cfg;
 mod image;

@@ -147,6 +147,11 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// It is one of Node's modules.
+    pub fn is_built_in(&self) -> bool {
+        self.path.starts_with("node:")
+    }
+
     /// As stack traces show it, but for percent-encoding.
     pub fn traced_path(&self) -> String {
         format!("{}{}", if self.is_module && self.path.starts_with('/') { "file://" } else { "" }, self.path)

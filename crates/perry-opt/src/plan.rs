@@ -44,6 +44,7 @@ impl World<'_> {
     }
 
     fn specialized(&self, function: FunctionId, entry: Entry) -> Result<Specialized, String> {
+        let _suspect = perry_mir::blame::suspect(self.program, function);
         let mut built = specialize::specialize(self, function, entry);
         self.verified(function, "specialisation", &built.body)?;
         passes::optimize(self, &mut built.body, |pass, body| self.verified(function, pass, body))?;
@@ -178,6 +179,7 @@ impl Units {
         let plain: Vec<_> =
             reachable_functions(world).into_iter().filter(|&function| self.entries[function].is_none()).collect();
         let plain = plain.into_par_iter().map(|function| {
+            let _suspect = perry_mir::blame::suspect(world.program, function);
             let body = generic::finish(world, world.program.functions[function].body.clone());
             // With no prediction that it runs, or only inlined elsewhere, it is likely never to be called.
             let heat = if world.efforts.of[function] == Effort::FastPaths { Heat::Warm } else { Heat::Cold };

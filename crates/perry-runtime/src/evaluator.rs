@@ -2,15 +2,12 @@
 
 use crate::prelude::*;
 use crate::string::atoms;
-use perry_abi::evaluator::{EXTENSION, Goal, Interface, Reply, Request, SYMBOL};
+use perry_abi::evaluator::{Goal, Interface, Opened, Reply, Request};
 use perry_abi::program::{Program, Table};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::c_void;
 use std::fmt::Write as _;
-use std::io::{self, Write as _};
-use std::os::fd::FromRawFd;
-use std::path::Path;
 use std::sync::OnceLock;
 
 /// <https://tc39.es/ecma262/#sec-eval-x>
@@ -31,46 +28,18 @@ struct State {
 }
 
 fn load(carrier: &'static Program) -> Result<(&'static Interface, &'static [usize]), String> {
-    // SAFETY: the program's tables are static.
-    let (library, calls) = unsafe { (carrier.evaluator.library.as_slice(), carrier.evaluator.calls.as_slice()) };
+    let carried = &carrier.evaluator;
     let loaded = LOADED.get_or_init(|| {
-        let opened = match library {
-            _ if carrier.evaluator.is_runner => {
-                std::env::current_exe().and_then(|runner| open(&runner.with_extension(EXTENSION)))
-            }
-            [] => {
-                return Err("this executable cannot run code from strings; build it with `perry compile --eval`".into());
-            }
-            _ => open_from_memory(library),
-        };
-        opened.map(|interface| (interface, calls)).map_err(|error| format!("cannot load the evaluator: {error}"))
+        let open =
+            carried.open.ok_or("this executable cannot run code from strings; build it with `perry compile --eval`")?;
+        // SAFETY: the program is the executable's own, and its tables and all that `open` gives are static.
+        unsafe {
+            let Opened { interface, error } = open(carried);
+            let failure = || format!("cannot load the evaluator: {}", String::from_utf8_lossy(error.as_slice()));
+            Ok((interface.as_ref().ok_or_else(failure)?, carried.calls.as_slice()))
+        }
     });
     loaded.clone()
-}
-
-fn open_from_memory(library: &[u8]) -> io::Result<&'static Interface> {
-    // SAFETY: the name is a C string.
-    let descriptor = unsafe { libc::memfd_create(c"perry-evaluator".as_ptr(), libc::MFD_CLOEXEC) };
-    if descriptor < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    // SAFETY: the descriptor is new, and nothing else owns it.
-    let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
-    file.write_all(library)?;
-    open(format!("/proc/self/fd/{descriptor}").as_ref())
-}
-
-fn open(path: &Path) -> io::Result<&'static Interface> {
-    let path = CString::new(path.as_os_str().as_encoded_bytes())?;
-    // SAFETY: the file is the evaluator, which exports an `Interface` under this name, and is never unloaded. After a
-    // failure, `dlerror` gives a C string.
-    unsafe {
-        let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
-        if handle.is_null() {
-            return Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy()));
-        }
-        Ok(&*libc::dlsym(handle, SYMBOL.as_ptr()).cast::<Interface>())
-    }
 }
 
 fn interface() -> Option<&'static Interface> {

@@ -24,7 +24,15 @@ impl Builder {
     pub fn new(symbol: Symbol, source_name: String, tier: Tier) -> Self {
         let blocks = [BlockData::default()].into_iter().collect();
         Self {
-            function: Function { symbol, source_name, tier, earlier_sites: 0, blocks, values: Default::default() },
+            function: Function {
+                symbol,
+                source_name,
+                tier,
+                earlier_sites: 0,
+                origins: Vec::new(),
+                blocks,
+                values: Default::default(),
+            },
             current: Function::ENTRY,
             is_side: SecondaryMap::new(),
         }

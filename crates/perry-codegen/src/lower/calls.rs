@@ -2,7 +2,7 @@
 
 use super::Lowerer;
 use super::builder::at;
-use crate::statics::{Site, result_type};
+use crate::statics::{Site, constructs, result_type};
 use perry_abi::calls::{Kind, class};
 use perry_abi::cell::{WORD, function};
 use perry_abi::program::FunctionRecord;
@@ -27,7 +27,19 @@ impl Lowerer<'_> {
             Some(call) => (call.function, self.site(call.position, call.parent)),
             None => (self.unit.function, 0),
         };
+        let info = &self.image.program.functions[function].info;
+        let file = &self.image.program.files[info.file];
+        let is_rough = self.statics.options.rough_built_in_sites && file.is_built_in() && !constructs(file, position);
+        let position = if is_rough { info.source.start } else { position };
         self.sites.insert_full(Site { function, position, inlined_at }).0 as u32 + 1
+    }
+
+    /// Tells a debugger where the next instructions come from.
+    pub(super) fn note_origin(&mut self, position: u32, origin: Option<InlinedId>) {
+        if self.statics.options.lines {
+            let site = if position == mir::Node::NO_POSITION { 0 } else { self.site(position, origin) };
+            self.b.function.origins.push((self.b.function.values.next_key(), site));
+        }
     }
 
     /// A call that no stack trace can pass through.

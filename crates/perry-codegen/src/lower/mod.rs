@@ -65,6 +65,7 @@ struct Lowerer<'a> {
 
 pub fn lower_unit(image: &Image, statics: &Statics, id: UnitId) -> Lowered {
     let unit = &image.units[id];
+    let _suspect = mir::blame::suspect(&image.program, unit.function);
     let name = image.program.name_of(unit.function);
     let tier = match unit.heat {
         Heat::Hot => lir::Tier::Hot,
@@ -97,7 +98,9 @@ pub fn lower_unit(image: &Image, statics: &Statics, id: UnitId) -> Lowered {
         unwind,
         expand: true,
     };
+    lowerer.note_origin(image.program.functions[unit.function].info.source.start, None);
     lowerer.lower_body();
+    lowerer.note_origin(Node::NO_POSITION, None);
     lowerer.finish_frame();
     Lowered {
         function: lowerer.b.finish(),
@@ -145,6 +148,7 @@ impl<'a> Lowerer<'a> {
             self.lower_block(&body.blocks[block]);
         }
         self.node = None;
+        self.note_origin(Node::NO_POSITION, None);
         self.finish_exits();
         self.b.current = self.unwind;
         let status = self.b.word(value::EXCEPTION);
@@ -170,6 +174,7 @@ impl<'a> Lowerer<'a> {
         while let [inst, rest @ ..] = insts {
             let node = &self.body.nodes[*inst];
             self.node = Some(node);
+            self.note_origin(node.position, node.origin);
             if let Op::Allocate(_) = node.op {
                 insts = &insts[self.allocate_run(insts)..];
                 continue;
@@ -192,7 +197,9 @@ impl<'a> Lowerer<'a> {
             mir::Terminator::Branch { condition, then, otherwise } => {
                 let (yes, no) = (self.edge_block(then), self.edge_block(otherwise));
                 if fused {
-                    self.node = Some(&self.body.nodes[*condition]);
+                    let node = &self.body.nodes[*condition];
+                    self.node = Some(node);
+                    self.note_origin(node.position, node.origin);
                     self.branch_on_inst(*condition, yes, no);
                 } else {
                     self.branch_on_truth(*condition, yes, no);

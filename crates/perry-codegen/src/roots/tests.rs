@@ -8,6 +8,7 @@ fn across_a_collection(cold: bool, argument: impl Fn(Value, Value) -> Value, der
         source_name: String::new(),
         tier: perry_lir::Tier::Cold,
         earlier_sites: 0,
+        origins: Vec::new(),
         blocks: Default::default(),
         values: Default::default(),
     };

@@ -7,20 +7,25 @@ mod strings;
 mod tables;
 
 pub use blob::Blob;
-pub use sites::Site;
+pub use sites::{Site, constructs};
 
 use crate::lower::{Lowered, signature_of, uses_cache};
+use crate::{Options, Source};
 use cranelift_entity::{EntityRef, SecondaryMap};
 use perry_abi::calls::Kind;
 use perry_abi::cell::{WORD, symbol};
 use perry_abi::program::{FunctionRecord, PROGRAM_SYMBOL};
 use perry_abi::{RuntimeCall, isolate};
-use perry_lir::{Linkage, Module, Signature, Symbol, SymbolInfo, SymbolKind, Symbols, Type};
+use perry_lir::{Line, Linkage, Module, Signature, Symbol, SymbolInfo, SymbolKind, Symbols, Type};
 use perry_mir::{Body, Convention, FunctionId, Image, Key, StringId, Terminator, UnitId};
 use std::cmp::Reverse;
 use strings::StringTable;
 
 pub const STRINGS_SYMBOL: &str = "js.strings";
+pub const SOURCE_SYMBOL: &str = "js.source";
+
+/// Less text saves too little to be worth the code that expands it.
+const MIN_PACKED_SOURCE: usize = 100_000;
 
 /// Each file's caches take a multiple of this, so that a small edit seldom moves those of the next.
 const CACHES_PER_STEP: u32 = 64;
@@ -29,6 +34,7 @@ const CACHES_PER_STEP: u32 = 64;
 pub type Location = (Symbol, u32);
 
 pub struct Statics {
+    pub options: Options,
     pub symbols: Symbols,
     /// Some unit reads floats from a typed array, so a double may be a NaN that cannot be boxed as it is.
     pub has_impure_nans: bool,
@@ -50,7 +56,8 @@ pub struct UnitStatics {
 }
 
 impl Statics {
-    pub fn plan(image: &Image, first_cache: u32) -> Result<Self, String> {
+    pub fn plan(image: &Image, options: &Options) -> Result<Self, String> {
+        let first_cache = options.first_cache;
         let mut symbols = Symbols::new();
         let runtime_calls = RuntimeCall::ALL.iter().map(|&call| symbols.push(import(call))).collect();
         let mut cache_count = first_cache;
@@ -99,6 +106,7 @@ impl Statics {
         }
         let mut nodes = image.units.values().flat_map(|unit| unit.body.nodes.values());
         Ok(Self {
+            options: *options,
             has_impure_nans: nodes.any(|node| {
                 matches!(node.op, perry_mir::Op::LoadTyped(_) | perry_mir::Op::LoadBytes(..))
                     && !node.ty.is(perry_mir::Type::INT)
@@ -155,6 +163,12 @@ impl Statics {
             module.functions.push(function);
             module.data.push(exits.into_data(unit.exits));
         }
+        if self.options.lines {
+            let file = |site: &Site| image.program.functions[site.function].info.file.as_u32();
+            let encoded = self.encode_sites(image, &sites).into_iter().skip(1);
+            module.lines =
+                sites.iter().zip(encoded).map(|(site, it)| Line { file: file(site), number: it.line }).collect();
+        }
         self.label_addresses(image, &mut module);
         module.data.extend(self.data(image, &sites));
         module.symbols = self.symbols;
@@ -166,14 +180,20 @@ impl Statics {
         let program_symbol = declare_data(&mut self.symbols, PROGRAM_SYMBOL);
         let text_symbol = declare_data(&mut self.symbols, "js.text");
         let sites = self.encode_sites(image, sites);
-        let (records, text) = tables::records(image, self, text_symbol);
-        vec![
+        let own_files = image.program.files.values().filter(|file| !file.is_built_in());
+        let is_large = own_files.map(|file| file.text.len()).sum::<usize>() >= MIN_PACKED_SOURCE;
+        let is_packed = is_large && self.options.source == Source::PackedIfLarge;
+        let source_symbol = is_packed.then(|| declare_data(&mut self.symbols, SOURCE_SYMBOL));
+        let [records, text, source] = tables::records(image, self, text_symbol, source_symbol);
+        let mut data = vec![
             tables::program(image, self, program_symbol, sites).into_data(program_symbol),
             tables::private_names(image, self).into_data(self.private_symbol),
             records.into_data(self.record_symbol),
             text.into_data(text_symbol),
             std::mem::take(&mut self.strings.cells).into_data(self.string_symbol),
-        ]
+        ];
+        data.extend(source_symbol.map(|symbol| source.into_data(symbol)));
+        data
     }
 
     pub fn encode_sites(&mut self, image: &Image, sites: &[Site]) -> Vec<perry_abi::program::Site> {

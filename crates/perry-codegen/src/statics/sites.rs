@@ -37,7 +37,7 @@ pub fn encode(program: &Program, strings: &mut StringTable, sites: &[Site]) -> V
 }
 
 /// A construction is the only call whose position is that of its keyword.
-fn constructs(source: &SourceFile, position: u32) -> bool {
+pub fn constructs(source: &SourceFile, position: u32) -> bool {
     let text = source.text.get(position as usize..).unwrap_or_default();
     let after_new = text.strip_prefix("new").and_then(|rest| rest.chars().next());
     text.starts_with("super(") || after_new.is_some_and(|next| next.is_whitespace() || next == '(')

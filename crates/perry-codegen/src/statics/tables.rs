@@ -112,12 +112,14 @@ pub fn private_names(image: &Image, statics: &Statics) -> Blob {
     blob
 }
 
-/// The function records, and the names and source text that they point into.
-pub fn records(image: &Image, statics: &Statics, text_symbol: Symbol) -> (Blob, Blob) {
+/// The function records, and the names and source text that they point into. With a `source_symbol`, the source text is
+/// apart, to be packed.
+pub fn records(image: &Image, statics: &Statics, text_symbol: Symbol, source_symbol: Option<Symbol>) -> [Blob; 3] {
     let program = &image.program;
-    let (mut blob, mut text) = (Blob::default(), Blob::default());
+    let [mut blob, mut text, mut packed] = <[Blob; 3]>::default();
     let suspensions = super::sites::suspensions(program);
     let mut file_offsets = SecondaryMap::<FileId, Option<u32>>::new();
+    let mut stand_ins = rustc_hash::FxHashMap::default();
     for function in functions_with_records(image) {
         let (info, instance) = (&program.functions[function].info, image.instances[function]);
         let start = append!(
@@ -134,18 +136,41 @@ pub fn records(image: &Image, statics: &Statics, text_symbol: Symbol) -> (Blob, 
         let suspensions = suspensions.get(&function);
         let name = wtf8(program.strings.units(if suspensions.is_some() { info.label } else { info.name }));
         blob.set_table(start + offset_of!(FunctionRecord, name), (text_symbol, text.append(&name)), name.len());
-        let own_length = if program.is_library(function) { 0 } else { info.source.len() };
-        let length = suspensions.map_or(own_length, String::len);
-        let source = match own_length == 0 {
-            true => suspensions.map_or(0, |places| text.append(places.as_bytes())),
-            false => {
-                let file = &program.files[info.file].text;
-                info.source.start + *file_offsets[info.file].get_or_insert_with(|| text.append(file.as_bytes()))
+        let file = &program.files[info.file];
+        let (source, length) = match suspensions {
+            Some(places) => (text.append(places.as_bytes()), places.len()),
+            None if program.is_library(function) || info.source.is_empty() => (0, 0),
+            None if statics.options.source == crate::Source::Omitted || file.is_built_in() => {
+                let stand_in = stand_in_for_source(info);
+                (*stand_ins.entry(stand_in).or_insert_with(|| text.append(stand_in.as_bytes())), stand_in.len())
+            }
+            None => {
+                let home = if source_symbol.is_some() { &mut packed } else { &mut text };
+                let offset = info.source.start
+                    + *file_offsets[info.file].get_or_insert_with(|| home.append(file.text.as_bytes()));
+                if let Some(symbol) = source_symbol {
+                    blob.set(start + offset_of!(FunctionRecord, flags), &[flags(info) | function_flags::PACKED_SOURCE]);
+                    blob.set_table(
+                        start + offset_of!(FunctionRecord, source),
+                        (symbol, 0),
+                        (offset as usize) << 32 | info.source.len(),
+                    );
+                    continue;
+                }
+                (offset, info.source.len())
             }
         };
         blob.set_table(start + offset_of!(FunctionRecord, source), (text_symbol, source), length);
     }
-    (blob, text)
+    [blob, text, packed]
+}
+
+/// Programs tell classes from other functions by their text.
+fn stand_in_for_source(info: &FunctionInfo) -> &'static str {
+    match info.kind {
+        FunctionKind::BaseClass | FunctionKind::DerivedClass => "class { [native code] }",
+        _ => "function () { [native code] }",
+    }
 }
 
 fn flags(info: &FunctionInfo) -> u8 {

@@ -3,6 +3,7 @@
 use crate::evaluator::new_function;
 use crate::prelude::*;
 use perry_abi::cell::shape;
+use perry_abi::program::{PackedSource, function_flags};
 
 pub static FUNCTION: Intrinsic = Intrinsic::constructor(
     &Native::constructor("Function", 1, |cx, _, args| new_function(cx, "function", args)),
@@ -200,6 +201,17 @@ fn function_to_string<'s>(cx: &mut Scope<'s>, this: Handle<'s>, _: Args<'s>) -> 
 
 pub fn source_text(function: Handle) -> String {
     let record = function::record(function);
+    if record.flags & function_flags::PACKED_SOURCE != 0 {
+        let (start, length, block) = (record.source.len >> 32, record.source.len as u32 as usize, PackedSource::BLOCK);
+        // SAFETY: by the flag, the source is packed, and its range lies within the blocks.
+        let expand = |index| unsafe {
+            let packed = &*record.source.start.cast::<PackedSource>();
+            &(packed.expand)(packed, index)
+                [start.saturating_sub(index * block)..block.min(start + length - index * block)]
+        };
+        let pieces: Vec<_> = (start / block..(start + length).div_ceil(block)).map(expand).collect();
+        return String::from_utf8_lossy(&pieces.concat()).into_owned();
+    }
     // SAFETY: a record's tables are static.
     let (source, name) = unsafe { (record.source.as_slice(), record.name.as_slice()) };
     if source.is_empty() {

@@ -17,10 +17,14 @@ impl Project {
         project
     }
 
-    pub fn perry(&self, arguments: &[&str]) -> Command {
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_perry"));
-        command.arg("compile").args(arguments).current_dir(&self.0);
+        command.args(arguments).current_dir(&self.0);
         command
+    }
+
+    pub fn perry(&self, arguments: &[&str]) -> Command {
+        self.command(&[&["compile"], arguments].concat())
     }
 
     pub fn build(&self, arguments: &[&str]) -> String {
