@@ -52,7 +52,7 @@ pub fn clear() -> io::Result<()> {
 
 /// Tells one build of the compiler from another.
 pub(crate) fn compiler_stamp() -> io::Result<u128> {
-    Ok(env::current_exe()?.metadata()?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos())
+    Ok(crate::kit::own_path()?.metadata()?.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos())
 }
 
 pub(crate) struct Cache {

@@ -6,8 +6,10 @@
 use crate::{Failure, Libraries, Options};
 use perry_lir::Target;
 use std::borrow::Cow;
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, fs, io};
 use target_lexicon::{Architecture, Environment, OperatingSystem, Triple};
 
 /// Where Debian's package keeps lld, off the `PATH`.
@@ -97,8 +99,17 @@ fn parse(name: &str) -> Result<Triple, Failure> {
     })
 }
 
+/// The compiler's own file, even in a root that has no `/proc`.
+pub(crate) fn own_path() -> io::Result<PathBuf> {
+    env::current_exe().or_else(|_| {
+        // SAFETY: the kernel always supplies this, as a C string that lasts as long as the process.
+        let started = unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const _) };
+        fs::canonicalize(OsStr::from_bytes(started.to_bytes()))
+    })
+}
+
 fn release_folder() -> Option<PathBuf> {
-    Some(env::current_exe().ok()?.parent()?.parent()?.join("lib/perry"))
+    Some(own_path().ok()?.parent()?.parent()?.join("lib/perry"))
 }
 
 impl Linker {

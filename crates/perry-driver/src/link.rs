@@ -87,10 +87,11 @@ impl<'a> Workshop<'a> {
 
     fn directly(&self, program: &Path, kit: &Path, flags: &[&str]) -> Command {
         let mut command = Command::new(program);
-        let (folder, loader) = match self.kit.target.triple.architecture {
-            Architecture::X86_64 => ("/lib64", "ld-linux-x86-64.so.2"),
-            _ => ("/lib", "ld-linux-aarch64.so.1"),
+        let (machine, folder, loader) = match self.kit.target.triple.architecture {
+            Architecture::X86_64 => ("elf_x86_64", "/lib64", "ld-linux-x86-64.so.2"),
+            _ => ("aarch64linux", "/lib", "ld-linux-aarch64.so.1"),
         };
+        command.args(["-m", machine]);
         let c_library: &[&str] = if self.is_static {
             command.arg("-static");
             &["libm.a", "libc.a"]

@@ -1,7 +1,7 @@
 //! The executable that serves `perry run`: the runtime, with a library beside it that compiles programs in memory.
 
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::{fs, io};
 
 use perry_abi::evaluator::EXTENSION;
 
@@ -30,7 +30,7 @@ pub fn runner(libraries: &Libraries) -> Result<PathBuf, Failure> {
 
 /// Each copy of the compiler has a folder, and each build of it a name there.
 fn path() -> io::Result<PathBuf> {
-    let copy = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, env::current_exe()?);
+    let copy = std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, crate::kit::own_path()?);
     Ok(cache::root()?.join(format!("{RUNNERS}/{copy:x}/runner-{:x}", cache::compiler_stamp()?)))
 }
 

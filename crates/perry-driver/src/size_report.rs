@@ -90,6 +90,8 @@ fn part_of_runtime(name: &str) -> String {
     match segments[..] {
         ["perry_runtime", "builtins", family, _, ..] => format!("perry_runtime::builtins::{family}"),
         [owner @ ("perry_runtime" | "perry_node"), module, _, ..] => format!("{owner}::{module}"),
+        // Each is a closure in a table, and has no other name.
+        ["core", "ops", "function", ..] => "built-in methods".into(),
         ["core" | "alloc" | "std", ..] | [_] | [] => "Rust's standard library".into(),
         [owner, ..] => owner.into(),
     }

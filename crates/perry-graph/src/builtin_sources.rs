@@ -2,6 +2,7 @@
 //!
 //! `node:a/b` and `node:internal/a/b` are `a/b.ts` or `a/b/index.ts` there. `node:native/a` is in the runtime library.
 //! A request that ends in `?one,two` is *gated*: its module is compiled in only if the program has one of those words.
+//! `one+two` needs both.
 
 use std::borrow::Cow;
 

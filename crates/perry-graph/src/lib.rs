@@ -201,7 +201,8 @@ fn discover(resolver: &Resolver, entry: Location, options: &Options) -> Vec<Node
             for (from, request) in std::mem::take(&mut gated) {
                 let name = request.location.name();
                 let (name, words) = name.split_once('?').expect("it is gated");
-                let is_open = options.whole_library || words.split(',').any(|word| walk.program_has(word));
+                let has_all = |words: &str| words.split('+').all(|word| walk.program_has(word));
+                let is_open = options.whole_library || words.split(',').any(has_all);
                 let location = Location::Builtin(if is_open { name } else { builtin_sources::LEFT_OUT }.into());
                 walk.follow(from, Resolved { location, ..request });
             }

@@ -5,7 +5,7 @@
 use perry_abi::evaluator::{Carried, EXTENSION, FRAME_SIZE, Interface, Opened, Packed, RUNNER_SYMBOL};
 use perry_abi::program::Table;
 use std::cell::Cell;
-use std::ffi::{CStr, CString};
+use std::ffi::CStr;
 use std::sync::{Mutex, OnceLock};
 use std::{io, ptr, slice, thread};
 
@@ -24,18 +24,16 @@ fn opened(result: io::Result<*const Interface>) -> Opened {
 
 #[unsafe(export_name = "perry_open_evaluator_beside")]
 extern "C" fn open_beside(_: &Carried) -> Opened {
-    opened(std::env::current_exe().and_then(|runner| {
-        let path = CString::new(runner.with_extension(EXTENSION).as_os_str().as_encoded_bytes())?;
-        // SAFETY: the file is the evaluator, which exports an `Interface` under this name, and is never unloaded. After
-        // a failure, `dlerror` gives a C string.
-        unsafe {
-            let handle = libc::dlopen(path.as_ptr(), libc::RTLD_LAZY);
-            if handle.is_null() {
-                return Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy()));
-            }
-            Ok(libc::dlsym(handle, RUNNER_SYMBOL.as_ptr()).cast_const().cast())
+    // SAFETY: the kernel supplies the runner's path as a C string. The file beside it is the evaluator, which exports
+    // an `Interface` under this name, and is never unloaded. After a failure, `dlerror` gives a C string.
+    opened(unsafe {
+        let runner = CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const _);
+        let path = [runner.to_bytes(), b".", EXTENSION.as_bytes(), b"\0"].concat();
+        match libc::dlopen(path.as_ptr().cast(), libc::RTLD_LAZY) {
+            handle if handle.is_null() => Err(io::Error::other(CStr::from_ptr(libc::dlerror()).to_string_lossy())),
+            handle => Ok(libc::dlsym(handle, RUNNER_SYMBOL.as_ptr()).cast_const().cast()),
         }
-    }))
+    })
 }
 
 /// # Safety

@@ -2,6 +2,7 @@
 //!
 //! A case is `NAME.ts` with `NAME.out` beside it, and `NAME.exit` if its exit code is not 0; in a folder of its own, NAME
 //! is `main`. Those in `test-parity/known-gaps.txt` must fail. If `PERRY_NODE` names Node, it checks the recordings.
+//! `PERRY_COMPILER`, `PERRY_FLAGS` and `PERRY_EMULATOR` test a release, or other kinds of executable.
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::fs;
@@ -116,14 +117,20 @@ impl Case {
     fn check(&self, flags: &[&str]) -> Result<(), Failed> {
         let directory = tempfile::tempdir()?;
         let executable = directory.path().join("case");
-        let mut perry = self.command(env!("CARGO_BIN_EXE_perry"));
+        let mut perry = self.command(std::env::var("PERRY_COMPILER").as_deref().unwrap_or(env!("CARGO_BIN_EXE_perry")));
+        let more_flags = std::env::var("PERRY_FLAGS").unwrap_or_default();
+        let flags: Vec<_> = flags.iter().copied().chain(more_flags.split_whitespace()).collect();
         let build = run(perry.arg("compile").arg(&self.source).arg("-o").arg(&executable).args(flags))?;
         if !build.status.success() {
             return Err(format!("the build ended with {}\n{}", build.status, excerpt(&build.stderr)).into());
         }
-        self.compare(&run(&mut self.command(&executable))?)?;
+        let words = std::env::var_os("PERRY_EMULATOR").into_iter().chain([executable.into()]).collect::<Vec<_>>();
+        let start = |variables: &[&str]| {
+            run(self.command(&words[0]).args(&words[1..]).envs(variables.iter().map(|name| (name, "1"))))
+        };
+        self.compare(&start(&[])?)?;
         if self.name.contains("/gc_") || self.name.contains("/types_") {
-            let output = run(self.command(&executable).envs(STRESS.map(|name| (name, "1"))))?;
+            let output = start(&STRESS)?;
             self.compare(&output).map_err(|failed| format!("under zeal, {}", failed.message().unwrap_or_default()))?;
             let report = String::from_utf8_lossy(&output.stderr);
             let count = |name: &str| {

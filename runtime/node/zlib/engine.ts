@@ -36,7 +36,9 @@ function startOther(format: string, isCompressor: boolean, options: Options): Op
     }
     return [Number(key), typeof value === "boolean" ? Number(value) : validate.number(value, "options.params[key]")];
   });
-  const family = isBrotli ? require("node:native/brotli?rotli,fetch") : require("node:native/zstd?Zstd,zstd");
+  const brotli = isCompressor ? require("node:native/brotli_compressor?rotli+Compress") : require("node:native/brotli_expander?rotli,fetch");
+  const zstd = isCompressor ? require("node:native/zstd_compressor?Zstd+Compress,zstd+Compress") : require("node:native/zstd_expander?Zstd,zstd");
+  const family = isBrotli ? brotli : zstd;
   const start = (family as unknown as Family)[isCompressor ? "compressor" : "expander"];
   if (start === undefined) throw new Error(`${format} was left out of this executable; compile with --whole-library to keep it`);
   return start(parameters, options.dictionary);

@@ -6,12 +6,12 @@ use brotli::enc::encode::{BrotliEncoderOperation, BrotliEncoderParameter, Brotli
 use brotli::{BrotliDecompressStream, BrotliResult, BrotliState};
 use perry_datum::{Arguments, Operation, Outcome};
 
-pub static OPERATIONS: &[Operation] = &[
-    ("compressor", compressor),
-    ("expander", |_| {
-        start(BrotliState::new(StandardAlloc::default(), StandardAlloc::default(), StandardAlloc::default()))
-    }),
-];
+/// It is several times the size of the rest, and `fetch` has no use for it.
+pub static COMPRESSOR: &[Operation] = &[("compressor", compressor)];
+
+pub static EXPANDER: &[Operation] = &[("expander", |_| {
+    start(BrotliState::new(StandardAlloc::default(), StandardAlloc::default(), StandardAlloc::default()))
+})];
 
 fn compressor(args: &Arguments) -> Outcome {
     use BrotliEncoderParameter::*;

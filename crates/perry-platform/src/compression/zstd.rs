@@ -6,17 +6,15 @@ use zstd_safe::zstd_sys::{self, ZSTD_EndDirective};
 use zstd_safe::{CCtx, CParameter, DCtx, DParameter, InBuffer, OutBuffer, Strategy};
 
 /// Each takes parameters and a dictionary.
-pub static OPERATIONS: &[Operation] = &[
-    ("compressor", compressor),
-    ("expander", |args| {
-        let mut state = DCtx::create();
-        for (_, value) in parameters(&args[0]) {
-            state.set_parameter(DParameter::WindowLogMax(value as u32)).map_err(|_| bad_parameter())?;
-        }
-        state.load_dictionary(args[1].bytes()).map_err(describe)?;
-        start(state)
-    }),
-];
+pub static COMPRESSOR: &[Operation] = &[("compressor", compressor)];
+pub static EXPANDER: &[Operation] = &[("expander", |args| {
+    let mut state = DCtx::create();
+    for (_, value) in parameters(&args[0]) {
+        state.set_parameter(DParameter::WindowLogMax(value as u32)).map_err(|_| bad_parameter())?;
+    }
+    state.load_dictionary(args[1].bytes()).map_err(describe)?;
+    start(state)
+})];
 
 /// What a frame starts with. A file may have several.
 const MAGIC: [u8; 4] = 0xFD2F_B528_u32.to_le_bytes();
