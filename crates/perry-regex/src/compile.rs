@@ -1,7 +1,7 @@
 //! Trees to programs.
 
 use crate::Unit;
-use crate::program::{Op, Program, UnitSet, Viable};
+use crate::program::{Choice, Op, Program, UnitSet, Viable};
 use crate::set::{LAST_CODE_POINT, Set};
 use crate::tree::{Anchor, Node, Pattern, Target, UNBOUNDED};
 use std::ops::Range;
@@ -32,6 +32,7 @@ pub(crate) fn compile<U: Unit>(pattern: &Pattern) -> Program<U> {
         sets,
         guards: Vec::new(),
         literals,
+        choices: Vec::new(),
         group_count: pattern.group_count,
         register_count,
         unicode: pairs,
@@ -133,7 +134,7 @@ impl Compiler<'_> {
                 let look = self.reserve();
                 self.node(body, Context { backward: behind, certain: false });
                 self.ops.push(Op::Match);
-                self.ops[look] = Op::Look { negated, behind, after: self.here() };
+                self.ops[look] = Op::Look { negated, behind, after: self.here(), guard: 0 };
             }
             &Node::Anchor(anchor) => self.ops.push(Op::Anchor(anchor)),
             &Node::WordBoundary { ref word, negated } => {
@@ -248,6 +249,11 @@ fn add_guards<U: Unit>(program: &mut Program<U>) {
                 program.guards.extend(pair);
                 program.ops[index] = Op::Split { first, second, guards };
             }
+            Op::Look { negated, behind, after: end, .. } => {
+                let first = if behind { Viable::ALL } else { viable(program, after, GUARD_BUDGET) };
+                program.guards.push(first);
+                program.ops[index] = Op::Look { negated, behind, after: end, guard: guards };
+            }
             op @ (Op::Greedy { set, min, max, .. } | Op::Lazy { set, min, max, .. }) => {
                 let next = viable(program, after, GUARD_BUDGET);
                 program.guards.push(next);
@@ -283,6 +289,34 @@ fn lengthen_turns<U: Unit>(program: &mut Program<U>) {
     }
 }
 
+/// Spares the matcher a walk along each long chain of splits.
+pub(crate) fn tabulate_choices<U: Unit>(program: &mut Program<U>) {
+    const ARMS: std::ops::RangeInclusive<usize> = 4..=u64::BITS as usize;
+    for start in 0..program.ops.len() as u32 {
+        let (mut arms, mut guards, mut at, mut last_guard) = (Vec::new(), Vec::new(), start, 0);
+        while let Op::Split { first, second, guards: pair } = program.ops[at as usize]
+            && second > at
+            && arms.len() + 1 < *ARMS.end()
+        {
+            arms.push((first, at));
+            guards.push(pair);
+            (at, last_guard) = (second, pair + 1);
+        }
+        if !ARMS.contains(&(arms.len() + 1)) {
+            continue;
+        }
+        for (first, &(_, split)) in (0..).zip(&arms) {
+            program.ops[split as usize] = Op::Choose { choice: program.choices.len() as u32, first };
+        }
+        arms.push((at, at));
+        guards.push(last_guard);
+        let guards = guards.iter().rev().map(|&guard| &program.guards[guard as usize]);
+        let bits = |symbol| guards.clone().fold(0, |bits, guard| bits << 1 | u64::from(guard.contains(symbol as u32)));
+        let viable = Box::new(std::array::from_fn(bits));
+        program.choices.push(Choice { viable, arms });
+    }
+}
+
 /// What the text must go on with for the instructions from `start` to succeed.
 pub(crate) fn viable<U: Unit>(program: &Program<U>, start: u32, budget: usize) -> Viable {
     let (mut viable, mut seen, mut pending) = (Viable::NONE, Vec::new(), vec![start]);
@@ -310,7 +344,9 @@ pub(crate) fn viable<U: Unit>(program: &Program<U>, start: u32, budget: usize) -
             }
             Op::Look { negated: false, behind: false, .. } => pending.push(index + 1),
             Op::Jump(target) | Op::Look { after: target, .. } => pending.push(target),
-            Op::Character { backward: true, .. } | Op::Backreference { .. } | Op::Match => return Viable::ALL,
+            Op::Character { backward: true, .. } | Op::Backreference { .. } | Op::Choose { .. } | Op::Match => {
+                return Viable::ALL;
+            }
             Op::Save(_)
             | Op::Overwrite(_)
             | Op::Clear { .. }

@@ -176,6 +176,7 @@ impl<U: Unit> Engine<U> {
     ) -> Result<bool, Overflow> {
         let compiled = || self.compiled.get_or_init(|| Compiled::new(pattern));
         match self.native.get() {
+            None if compiled().fails_at_once(text, from, sticky) => Ok(false),
             None => compiled().find(text, from, sticky, into),
             Some(_) if from > text.len() => Ok(false),
             Some(native) if sticky || text.len() - from <= SHORT_TEXT || !compiled().scanner.is_vectorised() => {
@@ -189,19 +190,28 @@ impl<U: Unit> Engine<U> {
 struct Compiled<U> {
     program: Program<U>,
     scanner: Scanner<U>,
+    first_units: Viable,
 }
 
 impl<U: Unit> Compiled<U> {
     #[cold]
     fn new(pattern: &tree::Pattern) -> Self {
-        let program = compile::compile(pattern);
-        Self { scanner: Scanner::new(&program), program }
+        let mut program = compile::compile(pattern);
+        let (scanner, first_units) = (Scanner::new(&program), program.first_units());
+        compile::tabulate_choices(&mut program);
+        Self { program, scanner, first_units }
+    }
+
+    /// A lexer tries many patterns at each place, and most cannot start with what is there.
+    #[inline(always)]
+    fn fails_at_once(&self, text: &[U], from: usize, sticky: bool) -> bool {
+        (sticky || self.scanner.is_anchored()) && !self.first_units.allows(text, from)
     }
 
     /// Has machine code try each candidate. Where they are close together, it also tries the places between them.
     #[inline(never)]
     fn scan_for(&self, native: Native, text: &[U], mut from: usize, captures: &mut Captures) -> Result<bool, Overflow> {
-        let (Self { program, scanner }, mut reach) = (self, 0);
+        let (Self { program, scanner, .. }, mut reach) = (self, 0);
         while let Some(start) = scanner.next(program, text, from) {
             let last = text.len().min(start + reach);
             if native.find(text, start, last, captures)? {
@@ -215,7 +225,7 @@ impl<U: Unit> Compiled<U> {
 
     #[inline(never)]
     fn find(&self, text: &[U], from: usize, sticky: bool, captures: &mut Captures) -> Result<bool, Overflow> {
-        let Self { program, scanner } = self;
+        let Self { program, scanner, .. } = self;
         let splits_pair = |at: usize| {
             let unit = |at: usize| text.get(at).map_or(0, |&unit| unit.into() as u16);
             U::WIDE && program.unicode && join(unit(at.wrapping_sub(1)), unit(at)).is_some()

@@ -1,6 +1,6 @@
 //! The backtracking matcher.
 
-use crate::program::{Op, Program, UnitSet};
+use crate::program::{Choice, Op, Program, UnitSet, Viable};
 use crate::tree::Anchor;
 use crate::unicode::Folding;
 use crate::{Overflow, UNSET, Unit};
@@ -113,6 +113,19 @@ impl<U: Unit> Matcher<'_, U> {
                         continue;
                     }
                 }
+                Op::Choose { choice, first } => {
+                    let Choice { viable, arms } = &program.choices[choice as usize];
+                    let open = viable[Viable::symbol(text, at) as usize] >> first << first;
+                    if open != 0 {
+                        let later = open & (open - 1);
+                        if later != 0 {
+                            let op = arms[later.trailing_zeros() as usize].1;
+                            self.push(Frame { op, position: at as u32, detail: RESUME })?;
+                        }
+                        next = arms[open.trailing_zeros() as usize].0;
+                        continue;
+                    }
+                }
                 Op::Jump(target) => {
                     next = target;
                     continue;
@@ -149,8 +162,8 @@ impl<U: Unit> Matcher<'_, U> {
                         continue;
                     }
                 }
-                Op::Look { negated, after, .. } => {
-                    if self.look(next, at)? != negated {
+                Op::Look { negated, after, guard, .. } => {
+                    if (guards[guard as usize].allows(text, at) && self.look(next, at)?) != negated {
                         next = after;
                         continue;
                     }

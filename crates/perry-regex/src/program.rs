@@ -10,6 +10,7 @@ pub struct Program<U> {
     pub sets: Vec<UnitSet>,
     pub guards: Vec<Viable>,
     pub literals: Vec<U>,
+    pub(crate) choices: Vec<Choice>,
     pub group_count: u32,
     /// Two for each group, then those of loops.
     pub register_count: u32,
@@ -90,6 +91,11 @@ pub enum Op {
         second: u32,
         guards: u32,
     },
+    /// For the matcher alone: a chain of splits, from its arm `first` on.
+    Choose {
+        choice: u32,
+        first: u32,
+    },
     Jump(u32),
     /// Puts the position in a register, to be restored on backtracking.
     Save(u32),
@@ -121,6 +127,8 @@ pub enum Op {
         negated: bool,
         behind: bool,
         after: u32,
+        /// What the look-around's body can start with.
+        guard: u32,
     },
     Anchor(Anchor),
     WordBoundary {
@@ -133,6 +141,14 @@ pub enum Op {
         backward: bool,
     },
     Match,
+}
+
+/// Alternatives, of which one look at the text finds those that are worth trying.
+pub(crate) struct Choice {
+    /// For each symbol of a [`Viable`], a bit for each arm that it allows.
+    pub viable: Box<[u64; Viable::END as usize + 1]>,
+    /// Where each arm starts, and the instruction that chooses among it and the later ones.
+    pub arms: Vec<(u32, u32)>,
 }
 
 /// A set, in the form that is quickest to test.
@@ -182,7 +198,12 @@ impl Viable {
 
     #[inline(always)]
     pub fn allows<U: crate::Unit>(&self, text: &[U], at: usize) -> bool {
-        self.contains(text.get(at).map_or(Self::END, |&unit| unit.into().min(Self::WIDE)))
+        self.contains(Self::symbol(text, at))
+    }
+
+    #[inline(always)]
+    pub fn symbol<U: crate::Unit>(text: &[U], at: usize) -> u32 {
+        text.get(at).map_or(Self::END, |&unit| unit.into().min(Self::WIDE))
     }
 
     pub fn add(&mut self, other: &Self) {

@@ -67,6 +67,10 @@ impl<U: Unit> Scanner<U> {
         Self { strategy, leading_run }
     }
 
+    pub fn is_anchored(&self) -> bool {
+        matches!(self.strategy, Strategy::Start)
+    }
+
     /// Whether it skips text faster than a loop over the units does.
     pub fn is_vectorised(&self) -> bool {
         matches!(self.strategy, Strategy::LineStart | Strategy::Literal { .. } | Strategy::AfterRun { .. })

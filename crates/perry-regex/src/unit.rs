@@ -52,6 +52,7 @@ impl Unit for u8 {
     fn find(text: &[u8], needle: &[u8]) -> Option<usize> {
         match *needle {
             [] => Some(0),
+            [only] if text.len() < 8 => text.iter().position(|&unit| unit == only),
             [only] if text.len() < SHORT => block::position(text, |bytes| block::equal(bytes, only)),
             [only] => memchr::memchr(only, text),
             _ => find_by_ends(text, needle)

@@ -335,7 +335,10 @@ impl<U: Unit> Compiler<'_, U> {
                 self.b.leave_if(has_most, exit);
                 position
             }
-            look @ Op::Look { negated, after, .. } => {
+            look @ Op::Look { negated, after, guard, .. } => {
+                let absent =
+                    if negated { self.detour(self.blocks[after as usize], &[position, self.top]) } else { failure };
+                self.require_viable(&program.guards[guard as usize], position, absent);
                 let depth = self.b.binary(BinaryOp::Subtract, self.top, self.stack);
                 self.store(self.registers, self.next_look, depth);
                 self.looks.push((self.next_look, look));
