@@ -4,7 +4,9 @@
 export function mapForEach(this: unknown, callback: Callback, receiver: unknown = undefined): void {
   const iterator = $collectionIterator(this, true);
   if (typeof callback !== "function") $throwNotCallable(callback, undefined);
-  for (let key = $stepCollection(iterator); !$isEmpty(key); key = $stepCollection(iterator)) {
+  for (;;) {
+    const key = $stepCollection(iterator);
+    if ($isEmpty(key)) return;
     $call(callback, receiver, $entryValue(iterator), key, this);
   }
 }
@@ -13,7 +15,9 @@ export function mapForEach(this: unknown, callback: Callback, receiver: unknown 
 export function setForEach(this: unknown, callback: Callback, receiver: unknown = undefined): void {
   const iterator = $collectionIterator(this, false);
   if (typeof callback !== "function") $throwNotCallable(callback, undefined);
-  for (let key = $stepCollection(iterator); !$isEmpty(key); key = $stepCollection(iterator)) {
+  for (;;) {
+    const key = $stepCollection(iterator);
+    if ($isEmpty(key)) return;
     $call(callback, receiver, key, key, this);
   }
 }

@@ -48,7 +48,7 @@ builtins! {
     }
     ObjectPrototype { ObjectHasOwnProperty "hasOwnProperty", ObjectToString "toString" }
     Function { FunctionPrototype "prototype" }
-    FunctionPrototype { FunctionCall "call", FunctionApply "apply" }
+    FunctionPrototype { FunctionCall "call", FunctionApply "apply", FunctionBind "bind" }
     Array { ArrayPrototype "prototype", ArrayIsArray "isArray", ArrayFrom "from" }
     ArrayPrototype {
         ArrayPush "push", ArrayPop "pop", ArrayShift "shift", ArraySlice "slice", ArrayIndexOf "indexOf",
@@ -109,10 +109,12 @@ pub enum Fuse {
     ObjectPrototype,
     /// On a typed array with its birth shape, `length` and `Symbol.iterator` are the original ones.
     TypedArrays,
+    /// Strings, and Maps and Sets with their birth shapes, have their original iterators, with their original `next`.
+    OriginalIterators,
 }
 
 impl Fuse {
-    pub const COUNT: usize = (Builtin::COUNT + 5).next_multiple_of(8);
+    pub const COUNT: usize = (Builtin::COUNT + 6).next_multiple_of(8);
 
     #[inline]
     pub const fn index(self) -> usize {
@@ -123,6 +125,7 @@ impl Fuse {
             Self::ArraySpecies => Builtin::COUNT + 2,
             Self::ObjectPrototype => Builtin::COUNT + 3,
             Self::TypedArrays => Builtin::COUNT + 4,
+            Self::OriginalIterators => Builtin::COUNT + 5,
         }
     }
 }

@@ -116,8 +116,10 @@ pub mod layout {
     /// An extensible array with a writable length of at most its capacity, whose elements are all in its
     /// [`Elements`](super::Tag::Elements) vector as plain data properties. Holes, and slots past the length, are `EMPTY`.
     pub const DENSE_ARRAY: u16 = 1;
+    /// A frozen array, whose elements can be read as a dense array's are. A hole may have a value elsewhere.
+    pub const FROZEN_ARRAY: u16 = 2;
     /// Plus an [`ElementType`](super::ElementType): a typed array whose `LENGTH` and `DATA` are always current.
-    pub const FIRST_TYPED_ARRAY: u16 = 2;
+    pub const FIRST_TYPED_ARRAY: u16 = 3;
     /// Plus the flags of [`crate::string::form`].
     pub const FIRST_STRING: u16 = 16;
     pub const FIRST_CONSTANT: u16 = 32;

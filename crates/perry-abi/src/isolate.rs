@@ -56,7 +56,8 @@ pub struct InlineCache {
     /// A receiver with this shape has the property as a boxed value at `own_offset`. For a store, it is writable and
     /// its slot takes any value.
     ///
-    /// For `instanceof`: if the class has `other_shape`, `own_offset` is the answer, 0 or 1, for this shape.
+    /// For `instanceof`: if the class has `other_shape`, `own_offset` is non-zero if this shape is that of an instance.
+    /// So is `overflow_offset`, for `overflow_shape`.
     pub own_shape: u32,
     pub own_offset: u32,
     /// For a load: a receiver with this shape inherits or lacks the property, and the answer is `payload`.
@@ -70,7 +71,7 @@ pub struct InlineCache {
     pub overflow_offset: u32,
     /// For a global: its value, or `EMPTY`.
     pub payload: u64,
-    /// The runtime's own.
+    /// For a keyed access: the symbol that the rest is about. Otherwise it is the runtime's own.
     pub private: u64,
 }
 
@@ -79,5 +80,6 @@ impl InlineCache {
     pub const OWN_SHAPE: u32 = offset_of!(Self, own_shape) as u32;
     pub const OTHER_SHAPE: u32 = offset_of!(Self, other_shape) as u32;
     pub const OVERFLOW_SHAPE: u32 = offset_of!(Self, overflow_shape) as u32;
+    pub const SYMBOL: u32 = offset_of!(Self, private) as u32;
     pub const PAYLOAD: u32 = offset_of!(Self, payload) as u32;
 }

@@ -20,15 +20,16 @@ pub fn btoa<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<H
 }
 
 pub fn atob<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let units: Vec<_> = to_flat_string(cx, args.get(0))?
-        .text(cx)
-        .units()
-        .filter(|unit| !matches!(unit, 9 | 10 | 12 | 13 | 32))
-        .collect();
-    let padding =
-        units.iter().rev().take(2).take_while(|&&unit| unit == u16::from(b'=') && units.len() % 4 == 0).count();
+    let text = to_flat_string(cx, args.get(0))?.text(cx);
+    let is_digit = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'+') | (byte == b'/');
+    let count_others = |bytes: &[u8]| bytes.iter().filter(|&&byte| !is_digit(byte)).count();
+    let (is_narrow, mut units) = (text.fits_latin1(), Encoding::Latin1.to_bytes(text));
+    if units.iter().fold(false, |found, byte| found | (*byte <= b' ')) {
+        units.retain(|byte| !byte.is_ascii_whitespace());
+    }
+    let padding = units.iter().rev().take(2).take_while(|&&unit| unit == b'=' && units.len() % 4 == 0).count();
     let digits = &units[..units.len() - padding];
-    if digits.iter().any(|&unit| base64_digit(unit).is_none() || matches!(unit, 0x2D | 0x5F)) {
+    if !is_narrow || count_others(digits) > 0 {
         return Err(dom_exception::throw(cx, "InvalidCharacterError", "Invalid character"));
     } else if digits.len() % 4 == 1 {
         return Err(dom_exception::throw(
@@ -37,7 +38,7 @@ pub fn atob<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<H
             "The string to be decoded is not correctly encoded.",
         ));
     }
-    Encoding::Latin1.to_text(&Encoding::Base64.to_bytes(Text::Utf16(digits))).finish(cx)
+    Encoding::Latin1.to_text(&Encoding::Base64.to_bytes(Text::Latin1(digits))).finish(cx)
 }
 
 static ENCODER_CLASS: Class = Class::new(Tag::Branded, 0, &ENCODER_PROTOTYPE);

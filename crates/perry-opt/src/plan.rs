@@ -35,6 +35,16 @@ impl World<'_> {
         self.efforts.of[function] >= Effort::Specialized
     }
 
+    /// The generic code of a specialised function runs only after an exit. For the hottest it is still worth fast paths,
+    /// which keep a wrong prediction from being a cliff.
+    fn generic_heat(&self, function: FunctionId) -> Heat {
+        match self.efforts.of[function] {
+            Effort::FastPaths => Heat::Warm,
+            Effort::Utmost if !self.heat.runs_once(function) && !self.program.is_library(function) => Heat::Warm,
+            _ => Heat::Cold,
+        }
+    }
+
     fn verified(&self, function: FunctionId, stage: &str, body: &Body) -> Result<(), String> {
         if !self.options.verify {
             return Ok(());
@@ -82,7 +92,7 @@ pub fn build_units(world: &World) -> Result<Units, String> {
     let resumed = resumed.into_par_iter().map(|(function, points)| {
         let (body, convention) = generic::build_resume(world, function, &points, &reentries[function]);
         world.verified(function, "building its resume body", &body)?;
-        Ok(Unit { function, convention, heat: Heat::Cold, body })
+        Ok(Unit { function, convention, heat: world.generic_heat(function), body })
     });
     for unit in resumed.collect::<Result<Vec<_>, String>>()? {
         let function = unit.function;
@@ -109,7 +119,11 @@ fn specialize_all(world: &World) -> Result<BTreeMap<(FunctionId, Entry), Special
     let mut wanted: Vec<_> =
         predictions.contexts.values().filter(|c| c.called_indirectly).map(|c| c.function).collect();
     // An exit in a caller must not leave a whole loop to generic code.
-    let has_loops = |function: &FunctionId| !world.facts.functions[*function].loops.all.is_empty();
+    let has_loops = |&function: &FunctionId| {
+        let is_utmost = world.efforts.of[function] == Effort::Utmost;
+        !world.facts.functions[function].loops.all.is_empty()
+            || is_utmost && world.heat.callees[function].iter().any(|&(callee, _)| world.program.is_library(callee))
+    };
     wanted.extend(world.program.functions.keys().filter(has_loops).filter(|f| !world.program.is_library(*f)));
     let mut wanted: Vec<_> = wanted.into_iter().map(|function| (function, Entry::Generic)).collect();
     let is_called_by_name = &world.heat.is_sole_callee;
@@ -181,9 +195,7 @@ impl Units {
         let plain = plain.into_par_iter().map(|function| {
             let _suspect = perry_mir::blame::suspect(world.program, function);
             let body = generic::finish(world, world.program.functions[function].body.clone());
-            // With no prediction that it runs, or only inlined elsewhere, it is likely never to be called.
-            let heat = if world.efforts.of[function] == Effort::FastPaths { Heat::Warm } else { Heat::Cold };
-            Unit { function, convention: Convention::Generic, heat, body }
+            Unit { function, convention: Convention::Generic, heat: world.generic_heat(function), body }
         });
         for unit in plain.collect::<Vec<_>>() {
             self.entries[unit.function] = Some(self.units.next_key());

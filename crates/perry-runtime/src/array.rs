@@ -200,19 +200,39 @@ pub fn copy_range<'s>(cx: &mut Scope<'s>, array: Handle, range: Range<usize>) ->
 #[inline]
 pub fn reserve(cx: &mut Scope, array: Handle, needed: usize) {
     if needed > capacity(cx, array) {
-        let old = capacity(cx, array);
-        reallocate(
-            cx,
-            array,
-            needed.max(match old {
-                0..8 => (old * 2).max(4),
-                // An array that has grown this far usually goes on, and young room costs little.
-                8..64 => old * 4,
-                64..4096 => old * 2,
-                _ => old + old / 2,
-            }),
-        );
+        reallocate(cx, array, needed.max(grown(capacity(cx, array))));
     }
+}
+
+#[inline(always)]
+fn grown(capacity: usize) -> usize {
+    match capacity {
+        0..4 => 4,
+        // An array that has grown this far usually goes on, and young room costs little.
+        4..64 => capacity * 4,
+        64..4096 => capacity * 2,
+        _ => capacity + capacity / 2,
+    }
+}
+
+/// Raises the capacity of a short array, if that takes no collection.
+#[inline(always)]
+pub(crate) fn try_grow(cx: &Scope, array: Value) -> Option<()> {
+    let old = Some(array.at(ELEMENTS).slots()).filter(|slots| slots.len() <= 32)?;
+    let capacity = grown(old.len());
+    // SAFETY: every slot of the new vector is written, and it is young, so it needs no barrier.
+    let vector = unsafe {
+        let vector = cx.try_allocate_unfilled(vector_header(capacity), 1 + capacity)?;
+        match capacity {
+            4 => vector.word_address(1).write_bytes(0, 4),
+            16 => vector.word_address(1).write_bytes(0, 16),
+            _ => vector.word_address(1 + old.len()).write_bytes(0, capacity - old.len()),
+        }
+        move_words(old.as_ptr().cast(), vector.word_address(1), old.len());
+        vector
+    };
+    array.set_field(cx, ELEMENTS, vector);
+    Some(())
 }
 
 #[inline(never)]
@@ -239,6 +259,23 @@ fn reallocate(cx: &mut Scope, array: Handle, capacity: usize) {
 pub fn push(cx: &mut Scope, array: Handle, value: Handle) {
     reserve(cx, array, length(array) as usize + 1);
     push_within_capacity(cx, array, value);
+}
+
+/// Appends the elements of a dense array, which may be the same one, with `undefined` for each hole.
+pub fn append(cx: &mut Scope, array: Handle, list: Handle) -> JsResult<()> {
+    let (start, count) = (length(array) as usize, length(list) as usize);
+    if start + count > MAX_DENSE_LENGTH {
+        return Err(invalid_length(cx));
+    }
+    reserve(cx, array, start + count);
+    let (vector, source) = (array.field(cx, ELEMENTS), list.field(cx, ELEMENTS));
+    for index in 0..count {
+        let value = source.at(1 + index);
+        vector.set_word(1 + start + index, if value.is_empty() { Value::UNDEFINED } else { value }.bits());
+    }
+    vector.note_stores(cx, 1 + start, count);
+    array.set_word(LENGTH, (start + count) as u64);
+    Ok(())
 }
 
 #[inline(always)]
@@ -284,7 +321,19 @@ pub(crate) fn make_sparse(cx: &mut Scope, array: Handle) {
         sparse::install(cx, array, cx.load(copy, ELEMENTS));
     }
     initialise(cx, array);
-    storage::reshape(cx, array, Change::Unique, |traits| traits.layout = layout::NONE, |field| field.attributes);
+    storage::reshape(cx, array, Change::MakeSparse, |traits| traits.layout = layout::NONE, |field| field.attributes);
+}
+
+/// Lets generated code read the elements of an array that has been frozen.
+pub(crate) fn share_frozen_elements(cx: &Scope, array: Handle) {
+    if let sparse::Elements::Vector(vector) = sparse::of(array.get(cx))
+        && vector.slots().len() as u64 >= length(array)
+        && !shape::of(cx, array).has(flags::WATCHED)
+    {
+        array.set_field(cx, ELEMENTS, vector);
+        let share = |traits: &mut storage::Traits| traits.layout = layout::FROZEN_ARRAY;
+        storage::reshape(cx, array, Change::ShareElements, share, |field| field.attributes);
+    }
 }
 
 /// An array that is filled out of order is dense again once it has an eighth of its elements. That is looked into only

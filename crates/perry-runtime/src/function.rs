@@ -373,8 +373,9 @@ impl Arguments for Spread<'_> {
     #[inline(always)]
     unsafe fn write(self, cx: &Scope, slots: *mut u64) {
         for (index, &value) in array::elements(self.0.get(cx)).iter().enumerate() {
+            // Lists are short and fresh, and a vectorised copy would wait for the stores that made them.
             // SAFETY: the caller's promise.
-            unsafe { *slots.add(index) = if value.is_empty() { Value::UNDEFINED } else { value }.bits() };
+            unsafe { slots.add(index).write_volatile(if value.is_empty() { Value::UNDEFINED } else { value }.bits()) };
         }
     }
 }

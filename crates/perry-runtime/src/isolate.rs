@@ -2,7 +2,7 @@
 
 use crate::intrinsic::Member;
 use crate::jobs::Jobs;
-use crate::memory::persistent::Persistents;
+use crate::memory::persistent::{Persistents, Register};
 use crate::object::cache::Caches;
 use crate::object::watch::Assumptions;
 use crate::prelude::*;
@@ -49,6 +49,8 @@ pub struct Isolate {
     pub(crate) match_shape: Cell<u32>,
     /// The header of an iterator's result, whose template keeps the shape alive.
     pub(crate) result_header: Cell<Option<perry_abi::cell::Header>>,
+    /// See `regexp::legacy`.
+    pub(crate) last_match: [Register; 3],
     pub(crate) jobs: Jobs,
     pub(crate) next_identity: Cell<u32>,
     pub(crate) random: Cell<[u64; 2]>,
@@ -95,6 +97,7 @@ impl Isolate {
                 caches: Caches::new(),
                 match_shape: Cell::new(0),
                 result_header: Cell::new(None),
+                last_match: Default::default(),
                 jobs: Jobs::default(),
                 next_identity: Cell::new(0),
                 random: Cell::new([0; 2]),
@@ -298,10 +301,12 @@ impl Isolate {
 impl Roots for &Isolate {
     fn trace_young(&mut self, promote_all: bool, visit: Visit) {
         self.jobs.trace_young(promote_all, visit);
+        self.last_match.iter().for_each(|root| root.trace(visit));
     }
 
     fn trace_all(&mut self, visit: Visit) {
         self.jobs.trace_all(visit);
+        self.last_match.iter().for_each(|root| root.trace(visit));
         self.persistents.trace(visit);
         self.atoms.trace(visit);
         self.shapes.trace_constants(visit);

@@ -3,6 +3,7 @@
 use crate::builtins::array_iterator;
 use crate::builtins::binary::typed_array;
 use crate::builtins::collection;
+use crate::builtins::string::iterator as string_iterator;
 use crate::object::Template;
 use crate::prelude::*;
 use perry_abi::Fuse;
@@ -61,7 +62,7 @@ fn step_builtin<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Option<Han
 }
 
 #[inline]
-fn is_own_iterator(cx: &Scope, iterable: Handle) -> bool {
+fn is_own_iterator(cx: &Scope, iterable: impl Peek) -> bool {
     let typed_shapes = shape::typed_array(ElementType::Int8)..=shape::typed_array(ElementType::BigUint64);
     let is_typed = |word| typed_shapes.contains(&word) && cx.isolate().is_intact(Fuse::TypedArrays);
     let is_array =
@@ -71,10 +72,39 @@ fn is_own_iterator(cx: &Scope, iterable: Handle) -> bool {
         && cx.isolate().is_intact(Fuse::ArrayIteration)
 }
 
+/// For the prototypes of Maps, Sets and strings, and of their iterators.
+pub(crate) fn on_prototype_change(cx: &Scope, key: Option<Key>) {
+    if key.is_none_or(|key| key == symbol::ITERATOR || key == name!(cx, "next")) {
+        cx.isolate().blow(Fuse::OriginalIterators);
+    }
+}
+
+/// [`open`], where it runs only original code and takes no collection.
+#[inline(always)]
+pub(crate) fn try_open<'h>(cx: &'h Scope, iterable: Value<'h>) -> Option<Value<'h>> {
+    match iterable.tag()? {
+        Tag::Array | Tag::TypedArray => is_own_iterator(cx, iterable).then_some(iterable),
+        _ if !cx.isolate().is_intact(Fuse::OriginalIterators) => None,
+        Tag::String => string_iterator::try_create(cx, iterable),
+        _ => collection::try_iterate(cx, iterable),
+    }
+}
+
+/// [`method`], where the same is true.
+#[inline(always)]
+pub(crate) fn try_method(cx: &Scope, iterable: Value, iterator: Value) -> Option<Value<'static>> {
+    match iterator.tag()? {
+        Tag::Array | Tag::TypedArray => (iterator == iterable && is_own_iterator(cx, iterable)).then_some(Value::EMPTY),
+        _ if !cx.isolate().is_intact(Fuse::OriginalIterators) => None,
+        Tag::StringIterator => string_iterator::CLASS.is_newborn(iterator).then_some(Value::int(stepper::STRING)),
+        _ => collection::is_newborn_iterator(iterator).then(|| Value::int(collection::stepper_of(iterator))),
+    }
+}
+
 /// The first half of GetIterator. `text` is the iterable as written, or `undefined`.
 pub(crate) fn open<'s>(cx: &mut Scope<'s>, iterable: Handle, text: Handle) -> JsResult<Handle<'s>> {
-    if is_own_iterator(cx, iterable) {
-        return Ok(cx.root(iterable));
+    if let Some(iterator) = try_open(cx, iterable.get(cx)) {
+        return Ok(cx.root(iterator));
     }
     let method = if iterable.is_nullish() { Handle::UNDEFINED } else { get(cx, iterable, symbol::ITERATOR)? };
     if method.is_callable() {
@@ -101,7 +131,10 @@ fn open_with<'s>(cx: &mut Scope<'s>, iterable: Handle, method: Handle) -> JsResu
 
 /// The second half.
 pub(crate) fn method<'s>(cx: &mut Scope<'s>, iterable: Handle, iterator: Handle) -> JsResult<Handle<'s>> {
-    if iterator.is(iterable) && is_own_iterator(cx, iterable) { Ok(Handle::EMPTY) } else { next_of(cx, iterator) }
+    match try_method(cx, iterable.get(cx), iterator.get(cx)) {
+        Some(next) => Ok(cx.root(next)),
+        None => next_of(cx, iterator),
+    }
 }
 
 fn next_of<'s>(cx: &mut Scope<'s>, iterator: Handle) -> JsResult<Handle<'s>> {
@@ -225,6 +258,9 @@ impl<'s> IteratorRecord<'s> {
             collection::drain_into(cx, self.iterator, list);
             return Ok(());
         }
+        if self.next.int_value() == Some(stepper::STRING) {
+            string_iterator::drain_narrow_into(cx, self.iterator, list);
+        }
         self.for_each(cx, |cx, value| {
             if array::length(list) as usize >= array::MAX_DENSE_LENGTH {
                 return Err(array::invalid_length(cx));
@@ -257,24 +293,10 @@ pub fn iterate(
 /// Appends all that an iterable yields to a dense array.
 pub fn append_all(cx: &mut Scope, list: Handle, iterable: Handle) -> JsResult<()> {
     let cx = &mut *cx.nested();
-    if !array::iterates_simply(cx, iterable) {
-        return IteratorRecord::open(cx, iterable)?.append_to(cx, list);
+    match array::iterates_simply(cx, iterable) {
+        true => array::append(cx, list, iterable),
+        false => IteratorRecord::open(cx, iterable)?.append_to(cx, list),
     }
-    let start = array::length(list) as usize;
-    let end = start + array::length(iterable) as usize;
-    if end > array::MAX_DENSE_LENGTH {
-        return Err(array::invalid_length(cx));
-    }
-    array::reserve(cx, list, end);
-    let values = array::elements(iterable.get(cx));
-    array::set_elements(cx, list, start, values);
-    array::set_dense_length(cx, list, end);
-    if values.iter().fold(false, |found, value| found | value.is_empty()) {
-        (0..values.len())
-            .filter(|&index| values[index].is_empty())
-            .for_each(|index| array::set_element(cx, list, start + index, Value::UNDEFINED));
-    }
-    Ok(())
 }
 
 /// A new dense array of all that an iterable yields.

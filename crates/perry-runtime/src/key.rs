@@ -27,7 +27,7 @@ pub struct StaticAtom<T: ?Sized> {
     header: Header,
     length: u32,
     pub(crate) hash: u32,
-    bytes: T,
+    pub(crate) bytes: T,
 }
 
 impl<const N: usize> StaticAtom<[u8; N]> {

@@ -140,3 +140,66 @@ fn a_data_view_is_read_without_a_call() {
         const bytes = new DataView(new ArrayBuffer(16));";
     check(f, "f(bytes, n)", &[("Call", 0), ("GetNamed", 0)]);
 }
+
+#[test]
+fn a_default_for_a_missing_argument_leaves_a_field_unboxed() {
+    let f = "function V(x?: number) { this.x = x || 0.5; } const all = [new V(), new V(1.5)];
+        function f(v, n: number) { /**/ return v.x * v.x; }";
+    check(f, "f(all[k & 1], n)", &[("Load[.x", 1), ("Guard[Type[number", 0)]);
+}
+
+#[test]
+fn keys_that_a_constructor_assigns_from_literals_are_fields() {
+    let f = "function B(options) { Object.assign(this, { a: 1 }, options); this.c = 3; } const made = new B({ b: 2 });
+        function f(it, n: number) { /**/ return it.a + it.b + it.c; }";
+    check(f, "f(made, n)", &[("Load[.", 3), ("GetNamed", 0)]);
+}
+
+#[test]
+fn keys_after_unknown_ones_are_not_fields() {
+    let f = "function B(key) { this.a = 1; this[key] = 2; this.c = 3; } const made = new B(process.argv[0]);
+        function f(it, n: number) { /**/ return [it.a, it.c]; }";
+    check(f, "f(made, n)", &[("Load[.a", 1), ("Load[.c", 0), ("GetNamed", 1)]);
+}
+
+#[test]
+fn a_class_that_is_defined_twice_has_both_paths() {
+    let f = "const define = () => class { x = 1; }; const classes = [define(), define()];
+        function f(Class, n: number) { /**/ return new Class(); }";
+    check(f, "f(classes[k & 1], n)", &[("Allocate", 1), ("CreateThis", 1)]);
+}
+
+#[test]
+fn a_weak_map_is_not_taken_for_a_map() {
+    let f = "const weak = new WeakMap([[Object, 1]]); function f(key, n: number) { /**/ return weak.get(key); }";
+    check(f, "f(Object, n)", &[("Guard[Builtin", 0), ("MapGet", 0)]);
+}
+
+#[test]
+fn a_loop_that_ends_on_a_missing_number_does_not_exit_there() {
+    let f = "function f(list: number[], n: number) {
+        /**/ let sum = 0; for (let item = list.pop(); item !== undefined; item = list.pop()) sum ^= item; return sum; }";
+    check(f, "f([1, 2, k], n)", &[("*Test[Type[undefined", 1)]);
+}
+
+#[test]
+fn characters_are_compared_as_numbers() {
+    let f = "function f(text: string, n: number) { /**/ return text[n] === text[1] || text[n + 1] >= 'a'; }";
+    check(f, "f('ab' + k, n)", &[("StrictEqual", 0), ("CompareStrings", 0), ("StringFromCodeUnit", 0)]);
+}
+
+#[test]
+fn a_negation_that_is_passed_on_may_be_negative_zero_without_an_exit() {
+    check(
+        "function f(a: number, n: number) { /**/ return -a; }",
+        "f(k, n)",
+        &[("Double[Negate", 1), ("IntMultiply", 0)],
+    );
+    check("function f(a: number, n: number) { /**/ return n + -a; }", "f(k, n)", &[("Double[", 0)]);
+}
+
+#[test]
+fn a_swap_by_destructuring_allocates_nothing() {
+    let f = "function f(list: number[], n: number) { /**/ [list[0], list[n]] = [list[n], list[0]]; } const all = new Array(9).fill(1);";
+    check(f, "f(all, n)", &[("Allocate", 0)]);
+}

@@ -98,6 +98,10 @@ macro_rules! for_each_runtime_call {
                 ConcatenatePair: throws concatenate_pair(left: Value, right: Value) -> Value;
                 /// Orders two strings: negative, zero or positive.
                 CompareStrings: allocates compare_strings(left: Value, right: Value) -> Int;
+                /// The first place at or after `from`, which is within the string, where `needle` occurs, or -1.
+                FindString: allocates find_string(string: Value, needle: Value, from: Int) -> Int;
+                /// Whether `needle` occurs at a place, which may be outside the string.
+                HasStringAt: allocates has_string_at(string: Value, needle: Value, at: Int) -> Bool;
                 /// Turns a rope into a slice, in place.
                 FlattenString: allocates flatten_string(string: Value) -> Void;
                 StringFromCodeUnit: allocates string_from_code_unit(unit: Int) -> Value;
@@ -128,13 +132,15 @@ macro_rules! for_each_runtime_call {
                 /// Defines a field as `undefined` that will be assigned before anything reads it. So on an ordinary
                 /// object it stores 0, which fits every slot.
                 ReserveNamed: user reserve_named(object: Value, key: Value, cache: Cache) -> Void;
-                /// In the keyed calls, `key` is any value, or a private name.
-                GetKeyed: user get_keyed(object: Value, key: Value) -> Value;
-                SetKeyed: user set_keyed(object: Value, key: Value, value: Value) -> Void;
-                SetKeyedSloppy: user set_keyed_sloppy(object: Value, key: Value, value: Value) -> Void;
+                /// In the keyed calls, `key` is any value, or a private name. A cache serves the first symbol that it meets.
+                GetKeyed: user get_keyed(object: Value, key: Value, cache: Cache) -> Value;
+                SetKeyed: user set_keyed(object: Value, key: Value, value: Value, cache: Cache) -> Void;
+                SetKeyedSloppy: user set_keyed_sloppy(object: Value, key: Value, value: Value, cache: Cache) -> Void;
                 DefineKeyed: user define_keyed(object: Value, key: Value, value: Value) -> Void;
                 /// `key in object`.
                 HasKeyed: user has_keyed(object: Value, key: Value) -> Bool;
+                /// `Object.prototype.hasOwnProperty`.
+                HasOwn: user has_own(object: Value, key: Value) -> Bool;
                 Delete: user delete(object: Value, key: Value, strict: Int) -> Bool;
                 /// Reads from the prototype of `home`.
                 GetSuper: user get_super(home: Value, key: Value, receiver: Value, cache: Cache) -> Value;
@@ -146,8 +152,8 @@ macro_rules! for_each_runtime_call {
                 SetGlobal: user set_global(name: Value, value: Value, strict: Int) -> Void;
                 /// The keys that `for...in` visits, as a dense array that the caller only reads.
                 EnumerateKeys: user enumerate_keys(object: Value) -> Value;
-                /// Whether `object` still has `key`, which `enumerate_keys` gave.
-                StillHasKey: user still_has_key(object: Value, key: Value) -> Bool;
+                /// Whether `object` still has `key`, one of the `keys` that `enumerate_keys` gave.
+                StillHasKey: user still_has_key(object: Value, key: Value, keys: Value) -> Bool;
             }
             objects {
                 /// An object with a literal's constant shape if the values fit it, or else with the same keys.
@@ -160,6 +166,8 @@ macro_rules! for_each_runtime_call {
                 AppendElement: grows append_element(array: Value, value: Value) -> Void;
                 /// Appends all that an iterable yields to such an array.
                 AppendSpread: user append_spread(array: Value, iterable: Value) -> Void;
+                /// Appends the elements of a dense array, whose holes read as `undefined`, to another or to itself.
+                AppendArray: user append_array(array: Value, list: Value) -> Void;
                 /// `{ ...source }`.
                 CloneObject: user clone_object(source: Value, cache: Cache) -> Value;
                 /// A later spread in an object literal.
@@ -194,6 +202,8 @@ macro_rules! for_each_runtime_call {
                 IteratorClose: user iterator_close(iterator: Value, next: Value, index: Value, throwing: Int) -> Void;
             }
             collections {
+                /// An empty Map, or else an empty Set.
+                NewCollection: allocates new_collection(is_map: Int) -> Value;
                 /// In these, the first operand is known to be a Map or a Set.
                 MapGet: allocates map_get(map: Value, key: Value) -> Value;
                 MapSet: tabulates map_set(map: Value, key: Value, value: Value) -> Void;

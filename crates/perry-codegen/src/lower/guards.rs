@@ -177,10 +177,7 @@ impl Lowerer<'_> {
         let condition = match known.representation() {
             Representation::Bool => held,
             Representation::Int => self.b.compare_with(Condition::NotEqual, held, 0),
-            Representation::Double => {
-                let (size, zero) = (self.b.unary(UnaryOp::Abs, held), self.b.double(0.0));
-                self.b.compare(Condition::Less, zero, size)
-            }
+            Representation::Double => self.is_truthy_double(held),
             _ if known.is(Type::OBJECT | Type::SYMBOL | Type::NULLISH) => {
                 return self.branch_on_boxed_type(held, known, Type::NULLISH, no, yes);
             }
@@ -191,6 +188,11 @@ impl Lowerer<'_> {
             _ => return self.branch_on_boxed_truth(held, yes, no),
         };
         self.b.branch(condition, yes, no);
+    }
+
+    fn is_truthy_double(&mut self, double: Value) -> Value {
+        let (size, zero) = (self.b.unary(UnaryOp::Abs, double), self.b.double(0.0));
+        self.b.compare(Condition::Less, zero, size)
     }
 
     fn branch_on_boxed_truth(&mut self, boxed: Value, yes: Block, no: Block) {
@@ -208,7 +210,15 @@ impl Lowerer<'_> {
 
             self.b.current = number;
             let is_int = self.is_int32(boxed);
-            self.b.require(is_int, other);
+            let fraction = if self.unit.heat == mir::Heat::Hot { self.b.side_block() } else { other };
+            self.b.require(is_int, fraction);
+            if fraction != other {
+                self.in_block(fraction, |this| {
+                    let double = this.unbox_number(boxed, None);
+                    let is_truthy = this.is_truthy_double(double);
+                    this.b.branch(is_truthy, yes, no);
+                });
+            }
             let low = self.b.low_half(boxed);
             let is_zero = self.b.equals(low, 0);
             self.b.branch(is_zero, no, yes);

@@ -68,6 +68,11 @@ impl Lowerer<'_> {
         self.b.jump(done, &[result]);
     }
 
+    /// A fraction in place of an integer is the commonest reason for an exit.
+    fn expects_doubles(&self) -> bool {
+        self.unit.heat > Heat::Cold || matches!(self.unit.convention, mir::Convention::Resume { .. })
+    }
+
     fn arithmetic_fast_path(&mut self, call: Call, operands: &[mir::Value], done: Block, slow: Block) {
         let op = match call {
             Call::Add | Call::Increment => BinaryOp::Add,
@@ -76,7 +81,7 @@ impl Lowerer<'_> {
             Call::Divide => BinaryOp::Divide,
             _ => BinaryOp::UnsignedRemainder,
         };
-        let with_doubles = self.unit.heat > Heat::Cold && operands.len() == 2 && call != Call::Remainder;
+        let with_doubles = self.expects_doubles() && operands.len() == 2 && call != Call::Remainder;
         let not_ints = if with_doubles { self.b.block() } else { slow };
         if op == BinaryOp::Divide {
             self.b.jump(not_ints, &[]);
@@ -165,7 +170,7 @@ impl Lowerer<'_> {
                 Call::GreaterOrEqual => (Condition::LessOrEqual, [1, 0]),
                 _ => (Condition::Equal, [0, 1]),
             };
-            let not_ints = if self.unit.heat > Heat::Cold { self.b.side_block() } else { slow };
+            let not_ints = if self.expects_doubles() { self.b.side_block() } else { slow };
             let [left, right] = order.map(|index| self.require_int32(operands[index], not_ints));
             let holds = self.b.compare(condition, left, right);
             self.b.branch(holds, yes, no);

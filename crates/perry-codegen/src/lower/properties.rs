@@ -10,6 +10,10 @@ use perry_abi::value;
 use perry_lir::{Address, BinaryOp, Block, Condition, Region, Type, Value};
 use perry_mir::{self as mir, Constant, Place};
 
+/// Inclusive ranges of the layouts of arrays.
+const WRITABLE: [u16; 2] = [layout::DENSE_ARRAY; 2];
+const READABLE: [u16; 2] = [layout::DENSE_ARRAY, layout::FROZEN_ARRAY];
+
 pub fn has_fast_path(call: Call) -> bool {
     matches!(call, Call::GetNamed | Call::SetNamed | Call::SetNamedSloppy | Call::DefineNamed | Call::GetGlobal)
         || matches!(call, Call::GetKeyed | Call::SetKeyed | Call::SetKeyedSloppy | Call::HasKeyed | Call::IteratorStep)
@@ -22,25 +26,32 @@ impl Lowerer<'_> {
         let operands = &self.body.nodes[inst].operands[..];
         let result = match call {
             Call::GetNamed => return self.get_named(inst, cache, done, slow),
+            Call::GetKeyed if self.has_cached_symbol(operands[1], cache, slow) => {
+                return self.get_named(inst, cache, done, slow);
+            }
+            Call::SetKeyed | Call::SetKeyedSloppy if self.has_cached_symbol(operands[1], cache, slow) => {
+                self.set_named(call, operands, cache, done, slow);
+                self.b.word(value::UNDEFINED)
+            }
             Call::InstanceOf => self.instance_of(operands, cache, done, slow),
             Call::GetGlobal => {
                 let global = self.b.load(Type::Tagged, at(self.isolate, cache + InlineCache::PAYLOAD), Region::ANY);
                 self.require_present(global, slow)
             }
-            Call::GetKeyed => self.dense_element(operands[0], operands[1], slow).1,
+            Call::GetKeyed => self.element(operands, READABLE, slow).1,
             Call::IteratorStep => {
                 let next = self.tagged(operands[1]);
                 let by_index = self.b.equals(next, value::EMPTY);
                 self.b.require(by_index, slow);
-                self.dense_element(operands[0], operands[2], slow).1
+                self.element(&[operands[0], operands[2]], WRITABLE, slow).1
             }
             Call::HasKeyed => {
-                self.dense_element(operands[0], operands[1], slow);
+                self.element(operands, READABLE, slow);
                 self.b.constant(Type::Bool, 1)
             }
             Call::SetKeyed | Call::SetKeyedSloppy => {
                 let boxed = self.tagged(operands[2]);
-                let (address, _) = self.dense_element(operands[0], operands[1], slow);
+                let (address, _) = self.element(operands, WRITABLE, slow);
                 let region = self.region(Place::Element);
                 self.store_with_barrier(address, region, operands[2], boxed);
                 self.b.word(value::UNDEFINED)
@@ -58,6 +69,18 @@ impl Lowerer<'_> {
         let boxed = self.tagged(operand);
         self.require_cell_of(boxed, self.body.ty(operand) - mir::Type::EMPTY, otherwise);
         boxed
+    }
+
+    /// If a key is known to be a symbol, carries on where it is the one that the cache is about.
+    fn has_cached_symbol(&mut self, key: mir::Value, cache: u32, otherwise: Block) -> bool {
+        let is_symbol = self.body.ty(key).is(mir::Type::SYMBOL);
+        if is_symbol {
+            let key = self.tagged(key);
+            let cached = self.b.load(Type::I64, at(self.isolate, cache + InlineCache::SYMBOL), Region::ANY);
+            let same = self.b.compare(Condition::Equal, key, cached);
+            self.b.require(same, otherwise);
+        }
+        is_symbol
     }
 
     fn require_present(&mut self, boxed: Value, otherwise: Block) -> Value {
@@ -80,7 +103,7 @@ impl Lowerer<'_> {
         let receiver = self.require_receiver(operands[0], slow);
         let shape = self.shape_of(receiver);
         let length = self.image.program.strings.find("length").map(Constant::String);
-        if self.body.as_constant(operands[1]) == length {
+        if length.is_some() && self.body.as_constant(operands[1]) == length {
             self.length_fast_path(receiver, shape, done);
         }
         let ways: &[u32] = match self.is_called[inst] {
@@ -115,7 +138,13 @@ impl Lowerer<'_> {
         });
         let operand = self.require_receiver(operands[0], primitive);
         let shape = self.shape_of(operand);
-        let answer = self.require_cached(shape, cache + InlineCache::OWN_SHAPE, slow);
+        let second = self.b.side_block();
+        self.in_block(second, |this| {
+            let answer = this.require_cached(shape, cache + InlineCache::OVERFLOW_SHAPE, slow);
+            let answer = this.b.compare_with(Condition::NotEqual, answer, 0);
+            this.b.jump(done, &[answer]);
+        });
+        let answer = self.require_cached(shape, cache + InlineCache::OWN_SHAPE, second);
         self.b.compare_with(Condition::NotEqual, answer, 0)
     }
 
@@ -123,7 +152,7 @@ impl Lowerer<'_> {
     fn length_fast_path(&mut self, receiver: Value, shape: Value, done: Block) {
         let (dense, string) = (self.b.block(), self.b.block());
         let layout = self.layout_of(receiver);
-        let is_dense = self.b.equals(layout, layout::DENSE_ARRAY.into());
+        let is_dense = self.b.within(layout, READABLE[0].into(), READABLE[1].into());
         self.b.leave_if(is_dense, dense);
         let is_string = self.b.equals(shape, shape::STRING.into());
         self.b.leave_if(is_string, string);
@@ -168,12 +197,12 @@ impl Lowerer<'_> {
         self.store_with_barrier(indexed(receiver, 0, offset, 1), Region::ANY, operands[2], boxed);
     }
 
-    /// The address and value of an element that is there.
-    fn dense_element(&mut self, array: mir::Value, index: mir::Value, other: Block) -> (Address, Value) {
-        let index = self.require_int32(index, other);
-        let array = self.require_receiver(array, other);
+    /// The address and value of an element that is there. The first operands are the array and the index.
+    fn element(&mut self, operands: &[mir::Value], layouts: [u16; 2], other: Block) -> (Address, Value) {
+        let index = self.require_int32(operands[1], other);
+        let array = self.require_receiver(operands[0], other);
         let layout = self.layout_of(array);
-        let is_dense = self.b.equals(layout, layout::DENSE_ARRAY.into());
+        let is_dense = self.b.within(layout, layouts[0].into(), layouts[1].into());
         self.b.require(is_dense, other);
         let [length, elements, element] =
             [Place::ArrayLength, Place::ArrayElements, Place::Element].map(|p| self.region(p));

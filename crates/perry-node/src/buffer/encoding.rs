@@ -47,7 +47,10 @@ impl Encoding {
         match self {
             Self::Utf8 => text.write_utf8(&mut bytes),
             Self::Utf16 => bytes.extend(text.units().flat_map(u16::to_le_bytes)),
-            Self::Latin1 | Self::Ascii => bytes.extend(text.units().map(|unit| unit as u8)),
+            Self::Latin1 | Self::Ascii => match text {
+                Text::Latin1(units) => bytes.extend_from_slice(units),
+                Text::Utf16(units) => bytes.extend(units.iter().map(|&unit| unit as u8)),
+            },
             Self::Hex => bytes.extend(decode_hex(text)),
             Self::Base64 | Self::Base64Url => return decode_base64_loosely(text),
         }

@@ -95,17 +95,18 @@ pub(super) fn write<'s>(
         (Kind::Float, Some(number)) => number.to_bits(),
         _ => integer_bits(cx, value, kind == Kind::Signed, range.len() * 8)?,
     };
-    let bytes = &mut view::bytes_mut(cx, this)[range.clone()];
-    bytes.copy_from_slice(&bits.to_le_bytes()[..range.len()]);
-    if big_endian {
-        bytes.reverse();
-    }
+    let bits = if big_endian { bits.swap_bytes() >> (64 - range.len() * 8) } else { bits };
+    view::bytes_mut(cx, this)[range.clone()].iter_mut().fold(bits, |rest, byte| {
+        *byte = rest as u8;
+        rest >> 8
+    });
     Ok(cx.unsigned(range.end as u64))
 }
 
 fn integer_bits(cx: &mut Scope, value: Handle, signed: bool, width: usize) -> JsResult<u64> {
     let exponent = width - usize::from(signed);
-    let (min, max) = (if signed { -1i128 << exponent } else { 0 }, (1i128 << exponent) - 1);
+    // Only a BigInt is 64 bits wide, and it has no use for these.
+    let (min, max) = (if signed { -1i64 << exponent } else { 0 }, (1i64 << exponent.min(48)) - 1);
     let bits = match value.number_value() {
         Some(number) => {
             (number.is_nan() || (min as f64..=max as f64).contains(&number)).then_some(number as i64 as u64)

@@ -1,7 +1,9 @@
 //! What is known for certain about generic code, before any prediction.
 
+mod narrowing;
 mod tables;
 
+pub use narrowing::{Narrowings, learned};
 pub use tables::Table;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
@@ -45,6 +47,7 @@ pub struct FunctionFacts {
     pub incoming: SecondaryMap<Value, SmallVec<[Value; 2]>>,
     pub usage: SecondaryMap<Value, Usage>,
     pub block_of: SecondaryMap<Value, Option<Block>>,
+    pub narrowings: Narrowings,
     /// Blocks that only an exception leads to, or that lead only to one.
     pub cold: SecondaryMap<Block, bool>,
     /// Blocks from which every path throws out of the function.
@@ -145,6 +148,7 @@ impl FunctionFacts {
             liveness: Liveness::new(body, &cfg),
             cold: cold_blocks(body, &cfg),
             doomed: doomed_blocks(body, &cfg),
+            narrowings: Narrowings::new(body, &cfg),
             cfg,
             unexpected: SecondaryMap::new(),
             users: SecondaryMap::new(),
@@ -231,6 +235,29 @@ impl FunctionFacts {
         body.as_constant(operands[0]).is_none()
             && self.users[operands[0]].iter().any(is_guard)
             && !self.users[division].iter().any(is_rounded)
+    }
+
+    /// Whether a product or a negation is unlikely to give a -0 that anything sees.
+    pub fn hides_negative_zero(&self, body: &Body, value: Value) -> bool {
+        let is_signed = |value: Value| matches!(body.nodes[value].op, Op::Runtime(Call::Multiply | Call::Negate));
+        let counts = |&user: &Value| {
+            matches!(body.nodes[user].op, Op::Runtime(Call::ToNumeric | Call::Increment | Call::Decrement))
+        };
+        let hides = |&user: &Value| match (&body.nodes[user].op, &body.nodes[user].operands[..]) {
+            (Op::Runtime(Call::Add), &[left, right]) => !is_signed(left) || !is_signed(right),
+            (Op::Runtime(Call::Subtract), &[left, right]) => left != value || body.as_constant(right).is_some(),
+            (
+                Op::Runtime(Call::Less | Call::LessOrEqual | Call::Greater | Call::GreaterOrEqual | Call::StrictEqual),
+                _,
+            ) => true,
+            (Op::Runtime(Call::BitAnd | Call::BitOr | Call::BitXor | Call::ShiftLeft | Call::ShiftRight), _) => true,
+            (Op::Runtime(Call::GetKeyed | Call::ShiftRightUnsigned | Call::Remainder), _) => true,
+            // The start of `for (let step = -reach; ...; step++)`.
+            (Op::Parameter, _) => self.users[user].iter().any(counts),
+            _ => false,
+        };
+        let is_square = matches!(body.nodes[value].operands[..], [left, right] if left == right);
+        is_signed(value) && (is_square || !self.usage[value].returned && self.users[value].iter().all(hides))
     }
 
     pub fn loop_depth(&self, value: Value) -> u32 {

@@ -2,13 +2,15 @@
 //! the calls that it hands `this` to. Like any prediction, this may be wrong.
 
 use crate::facts::{Facts, FunctionFacts};
-use crate::predict::{Name, Object, ObjectId, Predictions, Slot};
+use crate::predict::{ContextId, Guess, Name, Object, ObjectId, Predictions, Slot};
 use perry_abi::RuntimeCall as Call;
 use perry_abi::cell::object::MAX_CAPACITY;
 use perry_mir::{Block, Body, FunctionId, FunctionKind, Key, Op, Place, Program, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 const MAX_CALL_DEPTH: usize = 8;
+/// How far the instance is followed as an argument.
+const MAX_HELPER_DEPTH: u32 = 2;
 /// Following `this` through more instructions than this is not worth it.
 const MAX_INSTRUCTIONS: u32 = 4000;
 
@@ -72,16 +74,14 @@ impl Tracer<'_> {
                 }
                 let sites: Vec<_> = stores.iter().filter(|store| store.0 == key).map(|store| store.1).collect();
                 let (first_blocks, unavoidable) = first_of(body, &blocks_of(&sites), &this);
-                if !always || !unavoidable || self.birth.keys.len() == MAX_CAPACITY as usize {
-                    return None;
-                }
-                if self.birth.keys.is_empty() {
-                    self.birth.family = function;
-                }
-                self.birth.keys.push(key);
+                (always && unavoidable).then(|| self.add(function, key))??;
                 let first_sites =
                     first_blocks.iter().filter_map(|&b| sites.iter().find(|&&s| facts.block_of[s] == Some(b)));
                 self.birth.additions.extend(first_sites.map(|&site| (function, site)));
+            } else if self.may_add_keys(function, inst, &|value| this.contains(&value), 0) {
+                let unavoidable = always && first_of(body, &blocks_of(&[inst]), &this).1;
+                let keys = self.assigned_keys(function, inst).filter(|_| unavoidable)?;
+                keys.into_iter().try_for_each(|key| self.add(function, key))?;
             } else if passes_this(body, inst, &this, is_derived) {
                 let unavoidable = first_of(body, &blocks_of(&[inst]), &this).1;
                 let callees = self.callees(function, inst);
@@ -92,6 +92,79 @@ impl Tracer<'_> {
         }
         self.active.pop();
         Some(())
+    }
+
+    fn add(&mut self, function: FunctionId, key: Key) -> Option<()> {
+        if self.birth.keys.is_empty() {
+            self.birth.family = function;
+        }
+        if !self.birth.keys.contains(&key) && !self.has_setter(key) {
+            (self.birth.keys.len() < MAX_CAPACITY as usize).then(|| self.birth.keys.push(key))?;
+        }
+        Some(())
+    }
+
+    fn guess(&self, function: FunctionId, value: Value) -> Guess {
+        self.predictions.guess(&self.predictions.contexts_of[function], value)
+    }
+
+    fn calls_builtin(&self, function: FunctionId, call: Value, paths: &[&str]) -> bool {
+        let node = &self.program.functions[function].body.nodes[call];
+        let is_named =
+            |&id| matches!(self.predictions.heap.object(id), Object::Builtin(path) if paths.contains(&&**path));
+        matches!(node.op, Op::Call { .. }) && self.guess(function, node.operands[0]).objects.iter().any(is_named)
+    }
+
+    /// Whether an instruction stores to the instance under a computed key, or hands it to code that stores to it.
+    fn may_add_keys(&self, function: FunctionId, inst: Value, is_instance: &dyn Fn(Value) -> bool, depth: u32) -> bool {
+        let node = &self.program.functions[function].body.nodes[inst];
+        match node.op {
+            Op::Runtime(Call::SetKeyed | Call::SetKeyedSloppy | Call::DefineKeyed) => is_instance(node.operands[0]),
+            Op::Runtime(Call::SetNamed | Call::SetNamedSloppy) => depth > 0 && is_instance(node.operands[0]),
+            Op::Call { .. } if node.operands.get(Body::HIDDEN_PARAMETERS).is_some_and(|&first| is_instance(first)) => {
+                let stores_to_first = |context: ContextId| {
+                    let callee = self.predictions.contexts[context].function;
+                    let parameters = &self.program.functions[callee].body.blocks[Body::ENTRY].parameters;
+                    parameters.get(Body::HIDDEN_PARAMETERS).is_some_and(|&first| {
+                        self.instance.is_some_and(|instance| {
+                            self.predictions.guess(&[context], first).objects.contains(&instance)
+                        }) && self.facts.functions[callee].users[first]
+                            .iter()
+                            .any(|&user| self.may_add_keys(callee, user, &|value| value == first, depth + 1))
+                    })
+                };
+                let callees = || self.predictions.callees(&self.predictions.contexts_of[function], inst);
+                self.calls_builtin(
+                    function,
+                    inst,
+                    &["Object.assign", "Object.defineProperty", "Object.defineProperties"],
+                ) || depth < MAX_HELPER_DEPTH && callees().into_iter().any(stores_to_first)
+            }
+            _ => false,
+        }
+    }
+
+    /// The keys that `Object.assign` copies, if each of its sources is one kind of literal.
+    fn assigned_keys(&self, function: FunctionId, call: Value) -> Option<Vec<Key>> {
+        let heap = &self.predictions.heap;
+        let keys_of = |&id: &ObjectId| {
+            let &Object::Literal(maker, site) = heap.object(id) else { return None };
+            let Op::NewObject(keys) = &self.program.functions[maker].body.nodes[site].op else { return None };
+            (heap.traits[id].slots.len() == keys.len()).then_some(keys)
+        };
+        let operands = &self.program.functions[function].body.nodes[call].operands;
+        let sources =
+            self.calls_builtin(function, call, &["Object.assign"]).then(|| &operands[Body::HIDDEN_PARAMETERS + 1..])?;
+        let mut all = Vec::new();
+        for guess in sources.iter().map(|&source| self.guess(function, source)) {
+            let first = keys_of(guess.objects.first()?).filter(|_| guess.kinds == 0)?;
+            guess
+                .objects
+                .iter()
+                .all(|id| keys_of(id) == Some(first))
+                .then(|| all.extend(first.iter().copied().map(Key::String)))?;
+        }
+        Some(all)
     }
 
     /// The functions that a call runs with this instance as `this`.

@@ -20,6 +20,11 @@ pub fn fold(body: &mut Body, program: Option<&Program>, node: &Node) -> Option<V
         Op::Guard(test) => {
             return (verdict(body, program, test, first)? && body.ty(first).can_stand_for(node.ty)).then_some(first);
         }
+        Op::Refine(_)
+            if matches!(constant(0), Some(Constant::Int(_))) && node.ty.representation() == Representation::Int =>
+        {
+            return Some(first);
+        }
         Op::Refine(_) => {
             let is_boxing = node.ty.representation() == Representation::Tagged
                 && body.ty(first).representation() != Representation::Tagged;

@@ -42,8 +42,10 @@ fn members_of(class: &str) -> Option<&'static str> {
              trimEnd trimLeft trimRight trimStart @@iterator"
         }
         "Number" | "BigInt" => "toExponential toFixed toPrecision",
-        "Map" => "clear delete entries forEach get getOrInsert getOrInsertComputed has keys set size values @@iterator",
-        "Set" => {
+        "Map" | "WeakMap" => {
+            "clear delete entries forEach get getOrInsert getOrInsertComputed has keys set size values @@iterator"
+        }
+        "Set" | "WeakSet" => {
             "add clear delete difference entries forEach has intersection isDisjointFrom isSubsetOf isSupersetOf keys \
              size symmetricDifference union values @@iterator"
         }
@@ -203,6 +205,8 @@ impl Solver<'_> {
     /// A property that an object has without the program giving it one.
     pub fn builtin_property(&mut self, object: &Object, name: Name) -> Guess {
         let Some(text) = self.text_of(name) else { return Guess::default() };
+        let heap = &self.found.heap;
+        let is_irregular = heap.find(object).is_some_and(|id| heap.traits[id].irregular);
         let class = match object {
             Object::Builtin(_) if matches!(&*text, "call" | "apply" | "bind") => "Function",
             Object::Builtin(path) => return self.builtin_value(&format!("{path}.{text}")),
@@ -213,6 +217,8 @@ impl Solver<'_> {
             }
             Object::Array(..) => "Array",
             Object::Typed(_) => "TypedArray",
+            Object::Map(_) if is_irregular => "WeakMap",
+            Object::Set(_) if is_irregular => "WeakSet",
             Object::Map(_) => "Map",
             Object::Set(_) => "Set",
             Object::Iterator(..) | Object::Generator(_) | Object::AsyncGenerator(_) => "Iterator",
@@ -254,6 +260,9 @@ impl Solver<'_> {
                 self.array_method(name, owner != "Array.prototype", this, arguments)
             }
             "Map.prototype" | "Set.prototype" => self.keyed_method(name, owner == "Map.prototype", this, arguments),
+            "WeakMap.prototype" | "WeakSet.prototype" => {
+                self.keyed_method(name, owner == "WeakMap.prototype", this, arguments)
+            }
             "Function.prototype" => self.function_method(name, invocation),
             "Promise" | "Promise.prototype" => self.promise_function(name, this, arguments),
             "Object" | "Map" if name == "groupBy" => Some(self.group_by(owner == "Map", arguments)),
@@ -264,6 +273,7 @@ impl Solver<'_> {
             "Object" => self.object_function(name, arguments),
             "Math" => math_function(name, arguments),
             "String.prototype" | "RegExp.prototype" | "JSON" => self.text_function(name, arguments),
+            "Symbol" if name == "for" => self.global_function("Symbol", invocation),
             "Array" if name == "of" => Some(self.array_of(&arguments.all())),
             "process" if name == "nextTick" => self.global_function("setImmediate", invocation),
             _ if name == "from" || name == "of" => typed_array_named(owner).map(|element| {
@@ -513,11 +523,14 @@ fn math_function(name: &str, arguments: &Arguments) -> Option<Guess> {
     match name {
         "floor" | "ceil" | "round" | "trunc" => {
             let mut rounded = operands.rounded();
-            rounded.may_be_negative_zero |= name != "floor";
+            rounded.may_be_negative_zero |= name != "floor" && rounded.may_be_negative;
             Some(rounded)
         }
         "abs" | "min" | "max" => {
-            let converted = operands.converted();
+            let mut converted = operands.converted();
+            if name == "abs" {
+                (converted.may_be_negative, converted.may_be_negative_zero) = (false, false);
+            }
             Some(if converted.has(kind::VAGUE) {
                 converted.without(kind::VAGUE).with(kind::FRACTION)
             } else {

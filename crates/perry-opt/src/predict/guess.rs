@@ -1,6 +1,6 @@
 //! What a value is likely to be.
 
-use super::ObjectId;
+use super::{Heap, Object, ObjectId};
 use perry_abi::RuntimeCall as Call;
 use perry_abi::cell::ElementType;
 use perry_mir::{Constant, Representation, StringId, Type};
@@ -36,6 +36,8 @@ const MAX_OBJECTS: usize = 48;
 const MAX_TEXTS: usize = 4;
 /// A product of more factors than this, as in a loop that multiplies, is likely to outgrow an `Int`.
 const MAX_PRODUCTS: u8 = 3;
+/// A loop that multiplies by no more than this walks a tree or reads digits, and stops in time.
+const SMALL_FACTOR: f64 = 16.0;
 /// With a constant factor this large, one product is enough.
 const LARGE_FACTOR: f64 = (1 << 22) as f64;
 
@@ -46,7 +48,9 @@ pub struct Guess {
     products: u8,
     /// For an int32, a bound on its size.
     size: u32,
-    /// It is counted as an integer, but is made in a way that gives -0 now and then.
+    /// It comes from a negation, a negative constant or the difference of two variables.
+    pub may_be_negative: bool,
+    /// It is counted as an integer, but is made in a way that gives -0 now and then, and so is best held as a double.
     pub may_be_negative_zero: bool,
     /// For a string, the few constants that it may be: each id plus one, from the front. With none it may be any.
     texts: [u16; MAX_TEXTS],
@@ -59,6 +63,21 @@ pub struct Guess {
 pub enum Numeric {
     Int,
     Double,
+}
+
+fn kinds_of(ty: Type) -> u16 {
+    const KINDS: [(Type, u16); 9] = [
+        (Type::UNDEFINED, kind::UNDEFINED),
+        (Type::NULL, kind::NULL),
+        (Type::BOOLEAN, kind::BOOLEAN),
+        (Type::INT32, kind::INT32),
+        (Type::WIDE_INT, kind::WIDE),
+        (Type::FRACTION, kind::HUGE | kind::FRACTION),
+        (Type::STRING, kind::STRING),
+        (Type::SYMBOL, kind::SYMBOL),
+        (Type::BIGINT, kind::BIGINT),
+    ];
+    KINDS.iter().filter(|(part, _)| ty.may_be(*part)).fold(0, |all, (_, kinds)| all | kinds)
 }
 
 impl Guess {
@@ -102,7 +121,7 @@ impl Guess {
             Constant::Undefined => kind::UNDEFINED,
             Constant::Null => kind::NULL,
             Constant::Bool(_) => kind::BOOLEAN,
-            Constant::Int(int) => return Self::int(int.unsigned_abs()),
+            Constant::Int(int) => return Self { may_be_negative: int < 0, ..Self::int(int.unsigned_abs()) },
             Constant::Double(bits) if f64::from_bits(bits).fract() == 0.0 && bits << 1 != 0 => kind::HUGE,
             Constant::Double(_) => kind::FRACTION,
             Constant::String(id) => {
@@ -157,7 +176,8 @@ impl Guess {
 
     pub fn numeric(&self) -> Option<Numeric> {
         match self.is_mostly(kind::NUMBER) {
-            true => Some(if self.has(kind::HUGE | kind::FRACTION) { Numeric::Double } else { Numeric::Int }),
+            true if self.has(kind::HUGE | kind::FRACTION) || self.may_be_negative_zero => Some(Numeric::Double),
+            true => Some(Numeric::Int),
             false => None,
         }
     }
@@ -170,7 +190,8 @@ impl Guess {
             (kind::NUMBER, Type::NUMBER),
             (kind::BOOLEAN, Type::BOOLEAN),
         ];
-        types.into_iter().find(|&(kinds, _)| self.is_only(kinds)).map(|(_, ty)| ty)
+        let fits = |&(kinds, ty): &(u16, Type)| self.is_only(kinds) && !(self.may_be_negative_zero && ty.is(Type::INT));
+        types.into_iter().find(fits).map(|(_, ty)| ty)
     }
 
     pub fn with(mut self, kinds: u16) -> Self {
@@ -190,7 +211,15 @@ impl Guess {
 
     /// Changes whenever the guess grows.
     fn outline(&self) -> impl PartialEq + use<> {
-        (self.kinds, self.products, self.size, self.may_be_negative_zero, self.texts, self.objects.len())
+        (
+            self.kinds,
+            self.products,
+            self.size,
+            self.may_be_negative,
+            self.may_be_negative_zero,
+            self.texts,
+            self.objects.len(),
+        )
     }
 
     /// Says whether that added anything.
@@ -200,6 +229,7 @@ impl Guess {
             self.join_texts(other);
         }
         self.size = self.size.max(other.size);
+        self.may_be_negative |= other.may_be_negative;
         self.may_be_negative_zero |= other.may_be_negative_zero;
         self.kinds |= other.kinds;
         self.products = self.products.max(other.products);
@@ -230,20 +260,29 @@ impl Guess {
         }
     }
 
+    /// The part of it that passes a test for a type. Unlike [`Self::within`], it may be nothing.
+    pub fn narrowed(mut self, ty: Type, heap: &Heap) -> Self {
+        let (allowed, had_objects) = (kinds_of(ty), !self.objects.is_empty());
+        self.objects.retain(|object| match heap.object(*object) {
+            Object::Builtin(_) | Object::Environment(_) => true,
+            Object::Name(..) => ty.may_be(Type::SYMBOL),
+            Object::Closure(..) | Object::Bound(_) | Object::Resolver(_) | Object::Require(_) => {
+                ty.may_be(Type::CALLABLE)
+            }
+            _ => ty.may_be(Type::PLAIN_OBJECT),
+        });
+        let vague = if ty.may_be(Type::NUMBER) { kind::VAGUE } else { 0 };
+        if self.is_weak() && !ty.may_be(Type::OBJECT) && (allowed == kind::STRING || ty.is(Type::NUMBER)) {
+            self = self.without(kind::UNKNOWN).with(allowed & kind::STRING | vague);
+        }
+        // The analysis leaves out the `undefined` of what is missing, which is what such a test looks for.
+        let is_missing = had_objects && !self.has(kind::NULLISH) && !ty.may_be(Type::OBJECT);
+        self.with(if is_missing { kind::UNDEFINED } else { 0 }).without(!(allowed | vague | kind::UNKNOWN))
+    }
+
     /// The part of it that is of a type.
     pub fn within(mut self, ty: Type) -> Self {
-        const KINDS: [(Type, u16); 9] = [
-            (Type::UNDEFINED, kind::UNDEFINED),
-            (Type::NULL, kind::NULL),
-            (Type::BOOLEAN, kind::BOOLEAN),
-            (Type::INT32, kind::INT32),
-            (Type::WIDE_INT, kind::WIDE),
-            (Type::FRACTION, kind::HUGE | kind::FRACTION),
-            (Type::STRING, kind::STRING),
-            (Type::SYMBOL, kind::SYMBOL),
-            (Type::BIGINT, kind::BIGINT),
-        ];
-        let allowed = KINDS.iter().filter(|(part, _)| ty.may_be(*part)).fold(0, |all, (_, kinds)| all | kinds);
+        let allowed = kinds_of(ty);
         let may_be_object = ty.may_be(Type::OBJECT | Type::INTERNAL);
         if self.has(kind::VAGUE) && ty.may_be(Type::NUMBER) && ty.representation() == Representation::Tagged {
             let rest = self.without(kind::VAGUE);
@@ -308,7 +347,8 @@ impl Guess {
     pub fn rounded(&self) -> Self {
         let converted = self.converted().without(kind::BIGINT);
         let widened = if converted.has(kind::FRACTION | kind::VAGUE) { kind::WIDE } else { 0 };
-        converted.without(kind::FRACTION | kind::VAGUE).with(widened)
+        let may_be_negative_zero = converted.may_be_negative_zero && widened == 0;
+        Self { may_be_negative_zero, ..converted }.without(kind::FRACTION | kind::VAGUE).with(widened)
     }
 
     /// The result of an arithmetic or bitwise operator. `factor` is the size of an operand that is a constant.
@@ -364,20 +404,31 @@ impl Guess {
                 } else {
                     size(left) + size(right)
                 });
+                let is_steep = is_product && factor.is_none_or(|factor| factor.abs() > SMALL_FACTOR);
                 let products =
-                    if whole.has(kind::WIDE) { (products + u8::from(is_product)).min(MAX_PRODUCTS + 1) } else { 0 };
+                    if whole.has(kind::WIDE) { (products + u8::from(is_steep)).min(MAX_PRODUCTS + 1) } else { 0 };
                 let is_large = whole.has(kind::WIDE) && factor.is_some_and(|factor| factor.abs() >= LARGE_FACTOR);
                 let huge = if products > MAX_PRODUCTS || is_product && is_large { kind::HUGE } else { 0 };
                 Self { products, ..whole }.with(either & (kind::HUGE | kind::FRACTION | kind::VAGUE) | huge)
             }
         };
+        let is_signed = left.may_be_negative || right.may_be_negative;
+        result.may_be_negative = match call {
+            Call::Negate => true,
+            Call::Subtract => factor.is_none() || left.may_be_negative,
+            Call::Add | Call::Multiply | Call::Divide | Call::Increment | Call::Decrement => is_signed,
+            _ => false,
+        };
         result.may_be_negative_zero = match call {
             Call::Negate => true,
             Call::Multiply => {
-                factor.is_none_or(|factor| factor <= 0.0) || left.may_be_negative_zero || right.may_be_negative_zero
+                factor.map_or(is_signed, |factor| factor < 0.0)
+                    || left.may_be_negative_zero
+                    || right.may_be_negative_zero
             }
             Call::Add => left.may_be_negative_zero && right.may_be_negative_zero,
-            Call::Subtract | Call::Remainder => left.may_be_negative_zero,
+            Call::Subtract => left.may_be_negative_zero && factor.is_none(),
+            Call::Remainder => left.may_be_negative_zero,
             _ => false,
         };
         // With a fraction on one side, whatever is on the other becomes a double too.

@@ -50,16 +50,19 @@ impl Solver<'_> {
     /// What a block parameter takes along the edges that are open.
     pub fn merge_arguments(&mut self, parameter: Value) -> Guess {
         let (facts, body) = (&self.facts.functions[self.function()], self.body());
-        let (Some(edges), Some(block)) = (&self.found.contexts[self.site.0].open_edges, facts.block_of[parameter])
-        else {
-            return facts.incoming[parameter]
-                .iter()
-                .fold(Guess::default(), |all, &argument| all.or(&self.value(argument)));
-        };
+        let Some(block) = facts.block_of[parameter] else { return Guess::default() };
         let position = body.blocks[block].parameters.iter().position(|&other| other == parameter).unwrap_or(0);
-        let open = edges[block].clone().into_iter().flat_map(|from| body.blocks[from].terminator.edges());
-        open.filter(|edge| edge.block == block)
-            .fold(Guess::default(), |all, edge| all.or(&self.value(edge.arguments[position])))
+        let mut merged = Guess::default();
+        for &from in &facts.cfg.predecessors[block] {
+            let edges = &self.found.contexts[self.site.0].open_edges;
+            if edges.as_ref().is_none_or(|open| open[block].contains(&from)) {
+                let all = body.blocks[from].terminator.edges().into_iter().enumerate();
+                for (index, edge) in all.filter(|(_, edge)| edge.block == block) {
+                    merged.join(&self.value_leaving(edge.arguments[position], from, Some(index)));
+                }
+            }
+        }
+        merged
     }
 }
 

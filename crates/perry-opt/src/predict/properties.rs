@@ -339,7 +339,10 @@ impl Solver<'_> {
         let (mut copy, mut others) = (source.clone().without(u16::MAX), Guess::of(source.kinds & kind::UNKNOWN));
         copy.objects.retain(|object| matches!(heap.object(*object), Object::Literal(..) | Object::Dictionary(..)));
         others.objects.extend(source.objects.iter().filter(|object| !copy.objects.contains(object)).copied());
-        if !others.is_empty() || source.has(!kind::UNKNOWN) {
+        if !others.is_empty()
+            || source.has(!(kind::UNKNOWN | kind::NULLISH))
+            || source.is_only(kind::NULLISH) && !self.must_wait()
+        {
             let dictionary = self.dictionary();
             self.copy_properties(&dictionary, &others);
             copy.join(&dictionary);

@@ -4,7 +4,8 @@ use super::heap::CellId;
 use super::{Context, ContextId, Guess, Name, Object, ObjectId, Predictions, Site, Slot};
 use crate::facts::Facts;
 use cranelift_entity::SecondaryMap;
-use perry_mir::{Constant, FunctionId, Key, Program, Value};
+use perry_abi::RuntimeCall;
+use perry_mir::{Block, Body, Constant, FunctionId, Key, Op, Program, Test, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
@@ -112,11 +113,29 @@ impl<'a> Solver<'a> {
             (self.site, self.is_exhausted) = (site, account.work >= EXHAUSTED >> (before / WORK_STEP).min(13));
             let block = self.facts.functions[self.function()].block_of[site.1];
             if block.is_some_and(|block| self.found.contexts[site.0].reaches(block)) {
-                let result = self.transfer(site.1);
+                let mut result = self.transfer(site.1);
+                result.may_be_negative_zero = result.may_be_negative_zero
+                    && !self.facts.functions[self.function()].hides_negative_zero(self.body(), site.1);
+                let result = self.if_missing(result);
                 self.grow_value(site, &result);
             }
             self.accounts[site.0][site.1].work += (self.work - before) as u32;
             self.found.unfinished = self.work > self.work_limit;
+        }
+    }
+
+    /// An element that is not there is left out of guesses, but a loop that runs until one is missing must hold it.
+    fn if_missing(&self, result: Guess) -> Guess {
+        let (facts, nodes) = (&self.facts.functions[self.function()], &self.body().nodes);
+        let is_sought = |&user: &Value| {
+            let looks_for_nothing =
+                |&test: &Value| matches!(nodes[test].op, Op::Test(Test::Type(ty)) if ty.is(Type::NULLISH));
+            nodes[user].op == Op::Parameter && facts.users[user].iter().any(looks_for_nothing)
+        };
+        let may_miss = matches!(nodes[self.site.1].op, Op::Call { .. } | Op::Runtime(RuntimeCall::GetKeyed));
+        match may_miss && result.unboxed_type().is_some() && facts.users[self.site.1].iter().any(is_sought) {
+            true => result.with(super::kind::UNDEFINED),
+            false => result,
         }
     }
 
@@ -174,9 +193,7 @@ impl<'a> Solver<'a> {
         self.facts.functions[function].values(body).for_each(|value| self.enqueue((id, value)));
         // A returned constant has no instruction to run.
         for (value, node) in &body.nodes {
-            if let (perry_mir::Op::Constant(constant), true) =
-                (&node.op, self.facts.functions[function].usage[value].returned)
-            {
+            if let (Op::Constant(constant), true) = (&node.op, self.facts.functions[function].usage[value].returned) {
                 self.grow_cell(result, &Guess::constant(*constant));
             }
         }
@@ -202,8 +219,22 @@ impl<'a> Solver<'a> {
         Guess::of(guess.kinds | super::kind::UNKNOWN)
     }
 
-    /// The guess for a value of the running context.
+    /// The guess for a value of the running context, as the running instruction sees it.
     pub fn value(&mut self, value: Value) -> Guess {
+        let block = self.facts.functions[self.function()].block_of[self.site.1];
+        self.value_leaving(value, block.unwrap_or(Body::ENTRY), None)
+    }
+
+    /// The same in a block, or along one of its edges.
+    pub fn value_leaving(&mut self, value: Value, block: Block, edge: Option<usize>) -> Guess {
+        let (facts, guess) = (&self.facts.functions[self.function()], self.value_anywhere(value));
+        match facts.narrowings.at(&facts.cfg, value, block, edge) {
+            Some(ty) => guess.narrowed(ty, &self.found.heap),
+            None => guess,
+        }
+    }
+
+    fn value_anywhere(&mut self, value: Value) -> Guess {
         match self.program.functions[self.function()].body.as_constant(value) {
             Some(Constant::Builtin(builtin)) => self.builtin_value(&super::builtins::path_of(builtin)),
             Some(constant) => Guess::constant(constant),
@@ -214,7 +245,7 @@ impl<'a> Solver<'a> {
     pub fn grow_value(&mut self, (context, value): Site, addition: &Guess) {
         self.work += 1;
         let Context { function, values, result, .. } = &mut self.found.contexts[context];
-        let is_merge = self.program.functions[*function].body.nodes[value].op == perry_mir::Op::Parameter;
+        let is_merge = self.program.functions[*function].body.nodes[value].op == Op::Parameter;
         let changed = if is_merge { values[value].widen(addition) } else { values[value].join(addition) };
         let dropped = values[value].dropped_from(addition);
         let (facts, result) = (&self.facts.functions[*function], *result);

@@ -36,7 +36,11 @@ impl Specializer<'_> {
         match self.ty(value).representation() {
             Representation::Bool => self.as_int(value),
             // Guarding for an integer keeps it one for its other users.
-            Representation::Tagged if self.guess(value).is_mostly(kind::INT32) => self.as_int(value),
+            Representation::Tagged
+                if self.guess(value).is_mostly(kind::INT32) && self.numeric(value) == Some(Numeric::Int) =>
+            {
+                self.as_int(value)
+            }
             _ => self.guard_type(value, Type::NUMBER),
         }
     }
@@ -106,17 +110,22 @@ impl Specializer<'_> {
             }
             Call::Increment => self.arithmetic(Call::Add, first, one),
             Call::Decrement => self.arithmetic(Call::Subtract, first, one),
-            Call::Negate => Some(match self.numeric(first)? {
-                Numeric::Int => {
-                    let (guess, int) = (self.guess(first).converted().with(kind::WIDE), self.as_int(first));
-                    let negated = self.int_op(IntOp::Multiply, &[int, minus_one]);
-                    self.with_guess(negated, guess)
-                }
-                Numeric::Double => {
+            Call::Negate => {
+                let guess = self.settle_sign(Guess::operate(
+                    call,
+                    &self.guess(first).without(kind::NULLISH),
+                    &Guess::int(1),
+                    None,
+                ));
+                let negated = if self.numeric(first)? == Numeric::Int && !guess.may_be_negative_zero {
+                    let int = self.as_int(first);
+                    self.int_op(IntOp::Multiply, &[int, minus_one])
+                } else {
                     let double = self.as_double(first);
                     self.emit(Op::Double(DoubleOp::Negate), &[double])
-                }
-            }),
+                };
+                Some(self.with_guess(negated, guess))
+            }
             Call::BitAnd => self.bitwise(IntOp::And, first, operands[1]),
             Call::BitOr => self.bitwise(IntOp::Or, first, operands[1]),
             Call::BitXor => self.bitwise(IntOp::Xor, first, operands[1]),
@@ -141,6 +150,14 @@ impl Specializer<'_> {
         }
     }
 
+    /// The guess for the result of the instruction at hand, less a -0 that nothing is likely to see.
+    fn settle_sign(&self, mut guess: Guess) -> Guess {
+        let frame = self.frame();
+        guess.may_be_negative_zero &=
+            !frame.inst().is_some_and(|inst| frame.facts.hides_negative_zero(frame.generic, inst));
+        guess
+    }
+
     pub(super) fn arithmetic(&mut self, call: Call, left: Value, right: Value) -> Option<Value> {
         // Beside a double, a number that may be whole gains nothing from being so.
         let is_double =
@@ -150,7 +167,8 @@ impl Specializer<'_> {
         let operands = numeric(left)?.max(numeric(right)?);
         let constants = [left, right].map(|operand| self.body.as_constant(operand).and_then(Constant::as_number));
         let [left_guess, right_guess] = [left, right].map(|operand| self.guess(operand).without(kind::NULLISH));
-        let guess = Guess::operate(call, &left_guess, &right_guess, constants[0].or(constants[1]));
+        let mut guess =
+            self.settle_sign(Guess::operate(call, &left_guess, &right_guess, constants[0].or(constants[1])));
         let (int_op, double_op) = match call {
             Call::Add => (Some(IntOp::Add), DoubleOp::Add),
             Call::Subtract => (Some(IntOp::Subtract), DoubleOp::Subtract),
@@ -159,6 +177,9 @@ impl Specializer<'_> {
             Call::Divide => (None, DoubleOp::Divide),
             _ => return Some(self.power(left, right)),
         };
+        // A product that is already a double stays one, rather than risk a guard on its sign.
+        guess.may_be_negative_zero |=
+            call == Call::Multiply && (left_guess.may_be_negative_zero || right_guess.may_be_negative_zero);
         let is_whole = guess.numeric() == Some(Numeric::Int);
         let result = match int_op.filter(|_| is_whole && operands == Numeric::Int) {
             Some(op) => {
@@ -213,6 +234,9 @@ impl Specializer<'_> {
     }
 
     fn order(&mut self, comparison: Comparison, left: Value, right: Value) -> Option<Value> {
+        if let Some(holds) = self.order_characters(comparison, left, right) {
+            return Some(holds);
+        }
         if let (Some(a), Some(b)) = (self.numeric(left), self.numeric(right)) {
             return Some(self.compare_numbers(comparison, [(left, a), (right, b)]));
         }
@@ -254,8 +278,11 @@ impl Specializer<'_> {
             let operands = [(left, self.numeric(left)?), (right, self.numeric(right)?)];
             return Some(self.compare_numbers(Comparison::Equal, operands));
         }
-        if let Some(same) =
-            self.match_atom(left, right).or_else(|| self.match_atom(right, left)).filter(|_| call == Call::StrictEqual)
+        if call == Call::StrictEqual
+            && let Some(same) = self
+                .same_characters(left, right)
+                .or_else(|| self.match_atom(left, right))
+                .or_else(|| self.match_atom(right, left))
         {
             return Some(same);
         }

@@ -2,6 +2,7 @@
 
 use super::elements::PLAIN_ARRAY;
 use super::{Entry, Outcomes, Specializer, direct_signature, has_direct_entry};
+use crate::cells;
 use crate::plan::provisional_unit;
 use crate::predict::{Guess, Object, builtin_at, kind};
 use perry_abi::{Builtin, Fuse, LibraryFunction, RuntimeCall as Call};
@@ -9,6 +10,18 @@ use perry_mir::{Body, Comparison, Constant, FunctionId, Op, StringId, Test, Type
 
 /// A call with more likely callees than this goes through the closure's record.
 pub const MAX_CALLEES: usize = 3;
+
+/// So many arguments always fit on a stack that is not nearly full.
+const MAX_PUSHED: i64 = 1 << 16;
+
+/// Methods that cost far less inline than called, and whose names programs seldom give to their own.
+const OFTEN_CALLED: [Builtin; 5] = [
+    Builtin::ArrayPush,
+    Builtin::ArrayPop,
+    Builtin::StringCharCodeAt,
+    Builtin::FunctionCall,
+    Builtin::ObjectHasOwnProperty,
+];
 
 /// A method that a switch on its receiver's shape has found.
 #[derive(Clone)]
@@ -30,7 +43,7 @@ impl Specializer<'_> {
     pub(super) fn known_closure(&self, value: Value) -> Option<FunctionId> {
         let origin = self.body.origin_of(value);
         let noted = self.closures.get(&value).or(self.closures.get(&origin)).copied();
-        noted.or_else(|| crate::cells::allocated_function(&self.body, origin))
+        noted.or_else(|| cells::allocated_function(&self.body, origin))
     }
 
     fn library_function(&self, builtin: Builtin) -> Option<FunctionId> {
@@ -68,6 +81,13 @@ impl Specializer<'_> {
         if let Some(function) = self.known_closure(operands[0]) {
             return self.call_function(function, operands);
         }
+        if let Some([target, this, bound @ ..]) =
+            self.bindings.get(&self.body.origin_of(operands[0])).map(Vec::as_slice)
+            && self.ty(operands[2]).is(Type::UNDEFINED)
+        {
+            return self
+                .call(&[&[*target, *this, operands[2]], bound, &operands[Body::HIDDEN_PARAMETERS..]].concat(), text);
+        }
         if let Some(outcomes) = self.advance_generator(operands) {
             return outcomes;
         }
@@ -77,27 +97,53 @@ impl Specializer<'_> {
         let (callees, is_complete) = self.likely_callees(operands[0]);
         let mut outcomes = Outcomes::new();
         let mut operands = operands.to_vec();
-        let closure = operands[0];
+        let (closure, this) = (operands[0], operands[1]);
         for (index, &callee) in callees.iter().enumerate() {
             let is_last = is_complete && index + 1 == callees.len();
             let test = match callee {
                 Callee::Function(function) => Test::Closure(function),
                 Callee::Builtin(builtin) => Test::Builtin(builtin),
             };
-            let (known, otherwise) = self.arm(closure, test, is_last);
-            operands[0] = known;
+            let receiver_test = self.doubt_about(callee, this);
+            let (known, otherwise) = self.arm(closure, test, is_last && receiver_test.is_none());
+            let (receiver, unusual) = receiver_test.map_or((this, None), |test| self.arm(this, test, false));
+            (operands[0], operands[1]) = (known, receiver);
             outcomes.extend(match callee {
                 Callee::Function(function) => self.call_function(function, &operands),
                 Callee::Builtin(builtin) => self.call_builtin(builtin, &operands, text),
             });
-            match otherwise {
-                Some(path) => self.path = path,
-                None => return outcomes,
+            let others: Outcomes = otherwise.into_iter().chain(unusual).map(|path| (path, closure)).collect();
+            if others.is_empty() {
+                return outcomes;
             }
+            self.merge(others);
         }
+        operands[1] = this;
         operands[0] = closure;
         outcomes.extend(self.call_generically(&operands, text));
         outcomes
+    }
+
+    /// The test that a method's receiver must pass for the call to be inlined, unless it is predicted to.
+    fn doubt_about(&self, callee: Callee, receiver: Value) -> Option<Test> {
+        match callee {
+            Callee::Builtin(Builtin::ArrayPush | Builtin::ArrayPop) if !self.is_plain_array(receiver) => {
+                Some(PLAIN_ARRAY)
+            }
+            _ => None,
+        }
+    }
+
+    /// What a method of a receiver that the analysis has lost is likely to be, going by its name.
+    fn namesake_of_callee(&self, closure: Value) -> Option<Builtin> {
+        let (frame, strings) = (self.frame(), &self.world.program.strings);
+        // The callee that `call` or `apply` is given has some other name.
+        let generic = *frame.generic.nodes[frame.inst()?].operands.first()?;
+        let callee = &frame.generic.nodes[frame.values[generic].filter(|&own| own == closure).and(Some(generic))?];
+        let key = callee.operands.get(1).filter(|_| callee.op == Op::Runtime(Call::GetNamed))?;
+        let Constant::String(name) = frame.generic.as_constant(*key)? else { return None };
+        let name = strings.text(name);
+        OFTEN_CALLED.iter().copied().find(|builtin| builtin.place().is_some_and(|(_, key)| key == name))
     }
 
     /// The callees that are worth a test, and whether any other would be a surprise.
@@ -122,6 +168,12 @@ impl Specializer<'_> {
                 Some(_) => {}
                 None => is_complete = false,
             }
+        }
+        let namesake = self.namesake_of_callee(closure).filter(|_| guess.is_weak() && self.is_speculating());
+        if let Some(namesake) = namesake.map(Callee::Builtin) {
+            callees.retain(|&callee| callee != namesake);
+            callees.truncate(MAX_CALLEES - 1);
+            callees.insert(0, namesake);
         }
         if callees.len() > MAX_CALLEES { (Vec::new(), false) } else { (callees, is_complete) }
     }
@@ -163,11 +215,22 @@ impl Specializer<'_> {
                 }
                 .map(|array| self.only(array))
             }
+            Builtin::Map | Builtin::Set if operands[2] == operands[0] && arguments.is_empty() => {
+                let is_map = self.int((builtin == Builtin::Map).into());
+                let collection = self.emit_typed(Op::Runtime(Call::NewCollection), &[is_map], Type::PLAIN_OBJECT);
+                Some(self.only(collection))
+            }
             _ if operands[2] != undefined => None,
-            Builtin::FunctionCall if self.ty(this).is(Type::CALLABLE) || !self.guess(this).is_weak() => {
+            Builtin::FunctionCall => {
                 let callee = self.guard_type(this, Type::CALLABLE);
                 let receiver = arguments.first().copied().unwrap_or(undefined);
                 Some(self.call(&[&[callee, receiver, undefined], arguments.get(1..).unwrap_or(&[])].concat(), text))
+            }
+            // A bound function never changes, so what it calls is known wherever it is.
+            Builtin::FunctionBind if !arguments.is_empty() && self.known_closure(this).is_some() => {
+                let outcomes = self.call_generically(operands, text);
+                self.bindings.insert(outcomes[0].1, [&[this], arguments].concat());
+                Some(outcomes)
             }
             Builtin::FunctionApply
                 if self.is_speculating() && matches!(arguments, &[_, list] if self.is_plain_array(list)) =>
@@ -175,6 +238,7 @@ impl Specializer<'_> {
                 let (callee, list) = (self.guard_type(this, Type::CALLABLE), self.guard(arguments[1], PLAIN_ARRAY));
                 self.guard_fuse(Fuse::NoInheritedElements);
                 let known = self.call_with_known([callee, arguments[0], undefined], list, text);
+                let known = known.or_else(|| self.push_all(callee, arguments[0], list));
                 known.or_else(|| Some(self.leave_generic(Call::ApplyArray, &[callee, arguments[0], list])))
             }
             _ => match self.library_function(builtin) {
@@ -307,7 +371,25 @@ impl Specializer<'_> {
             Some(Constant::String(text)) => Some(text),
             _ => None,
         };
-        self.call_with_known([operands[0], operands[1], operands[2]], operands[3], text)
+        let known = self.call_with_known([operands[0], operands[1], operands[2]], operands[3], text);
+        known.or_else(|| {
+            self.ty(operands[2]).is(Type::UNDEFINED).then(|| self.push_all(operands[0], operands[1], operands[3]))?
+        })
+    }
+
+    /// `array.push(...list)`, where the list is dense. One that is too long to be arguments is left to throw.
+    fn push_all(&mut self, callee: Value, array: Value, list: Value) -> Option<Outcomes> {
+        if self.predicted_builtin(&self.guess(callee)) != Some(Builtin::ArrayPush) || !self.is_plain_array(array) {
+            return None;
+        }
+        self.guard(callee, Test::Builtin(Builtin::ArrayPush));
+        self.guard_fuse(Fuse::NoInheritedElements);
+        let (array, list) = (self.guard(array, PLAIN_ARRAY), self.guard(list, PLAIN_ARRAY));
+        let (count, limit) = (self.load(list, cells::ARRAY_LENGTH), self.int(MAX_PUSHED));
+        self.emit_exiting(Op::GuardBounds, &[count, limit], Type::INT);
+        self.runtime(Call::AppendArray, &[array, list]);
+        let length = self.load(array, cells::ARRAY_LENGTH);
+        Some(self.only(length))
     }
 
     /// What an array was born with, if this body allocated it.

@@ -53,10 +53,18 @@ impl Specializer<'_> {
         (!guess.is_weak() && (1..=MAX_CONTAINER_ARMS).contains(&containers.len())).then_some(containers)
     }
 
-    /// Whether a value is predicted to be an array as it was born.
+    /// Whether a value is known or predicted to be an array as it was born.
     pub(super) fn is_plain_array(&self, value: Value) -> bool {
-        self.containers(value).is_some_and(|containers| containers == [Container::Array])
-            && self.guess(value).objects.iter().all(|&id| self.is_pristine(id))
+        self.body.nodes[value].op == Op::Refine(PLAIN_ARRAY)
+            || self.containers(value).is_some_and(|containers| containers == [Container::Array])
+                && self.has_only_pristine_arrays(value)
+    }
+
+    fn has_only_pristine_arrays(&self, value: Value) -> bool {
+        self.guess(value)
+            .objects
+            .iter()
+            .all(|&id| !matches!(self.object(id), Object::Array(..)) || self.is_pristine(id))
     }
 
     pub(super) fn new_array(&mut self, values: &[Value]) -> Value {
@@ -89,6 +97,7 @@ impl Specializer<'_> {
                 let array = self.guard(operands[0], DENSE);
                 self.load(array, cells::ARRAY_LENGTH)
             }
+            Call::LengthOf => self.length_of_literal(operands[0])?,
             Call::ArraySpeciesCreate
                 if self.ty(operands[0]).is(Type::UNDEFINED) && self.numeric(operands[1]).is_some() =>
             {
@@ -230,7 +239,7 @@ impl Specializer<'_> {
     }
 
     pub(super) fn get_keyed(&mut self, operands: &[Value]) -> Option<Outcomes> {
-        let containers = self.containers(operands[0])?;
+        let Some(containers) = self.containers(operands[0]) else { return self.element_of_literal(operands) };
         let may_miss = !self.usage().expects_a_value() && !self.is_in_library();
         let (index, undefined) = (self.index(operands[1])?, self.undefined());
         let is_plain = self.is_plain_array(operands[0]);
@@ -260,7 +269,7 @@ impl Specializer<'_> {
             }
             self.path = otherwise.unwrap_or(self.path);
         }
-        Some(outcomes)
+        Some(if containers == [Container::String] { self.keep_unit(outcomes) } else { outcomes })
     }
 
     /// Guards that nothing supplies an index that the container itself lacks.
@@ -280,15 +289,18 @@ impl Specializer<'_> {
         if containers != [Container::Array] && (call == Call::DefineKeyed || self.numeric(operands[2]).is_none()) {
             return None;
         }
+        // An array with properties of its own may have setters where it has no elements.
+        if containers.contains(&Container::Array) && !self.has_only_pristine_arrays(operands[0]) {
+            return None;
+        }
         let (index, undefined) = (self.index(operands[1])?, self.undefined());
         let mut outcomes = Outcomes::new();
         for (number, &container) in containers.iter().enumerate() {
-            let is_plain = container == Container::Array && self.is_plain_array(operands[0]);
-            let test = if is_plain { PLAIN_ARRAY } else { container.test() };
+            let test = if container == Container::Array { PLAIN_ARRAY } else { container.test() };
             let (receiver, otherwise) = self.arm(operands[0], test, number + 1 == containers.len());
             match container {
                 Container::Typed(element) => self.store_typed(element, receiver, index, operands[2]),
-                _ => self.store_element(receiver, index, operands[2], is_plain, call == Call::DefineKeyed),
+                _ => self.store_element(receiver, index, operands[2], call == Call::DefineKeyed),
             }
             outcomes.push((self.path, undefined));
             self.path = otherwise.unwrap_or(self.path);
@@ -305,15 +317,13 @@ impl Specializer<'_> {
         self.emit(Op::StoreTyped(element), &[data, in_bounds, number]);
     }
 
-    fn store_element(&mut self, array: Value, index: Value, value: Value, is_plain: bool, is_definition: bool) {
-        if !is_plain {
-            self.present_element(array, index);
-        } else if !is_definition {
+    fn store_element(&mut self, array: Value, index: Value, value: Value, is_definition: bool) {
+        if !is_definition {
             self.guard_fuse(Fuse::NoInheritedElements);
         }
         let length = self.load(array, cells::ARRAY_LENGTH);
         let traits = &self.world.predictions.heap.traits;
-        let in_bounds = if !is_plain || self.guess(array).objects.iter().all(|&id| traits[id].presized) {
+        let in_bounds = if self.guess(array).objects.iter().all(|&id| traits[id].presized) {
             self.guard_bounds(index, length)
         } else {
             let (in_bounds, outside) = self.fork_on_bounds(index, length);

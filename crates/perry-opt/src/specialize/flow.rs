@@ -1,6 +1,7 @@
 //! Walking a generic body's blocks: merges, loops, exceptions and re-entry.
 
 use super::{Frame, Outcomes, Path, Specializer};
+use crate::facts::learned;
 use crate::passes::fold;
 use perry_mir::{self as mir, Block, Body, Constant, Edge, Node, Op, Point, Source, Terminator, Test, Type, Value};
 
@@ -325,7 +326,7 @@ impl Specializer<'_> {
         let otherwise = self.fork(condition);
         for ((edge, path), truth) in edges.into_iter().zip([self.path, otherwise]).zip([true, false]) {
             self.path = path;
-            self.follow_knowing(block, edge, self.learned(condition, truth));
+            self.follow_knowing(block, edge, learned(&self.body, condition, truth));
         }
     }
 
@@ -347,8 +348,8 @@ impl Specializer<'_> {
     /// Turns a branch into a guard.
     fn expect(&mut self, block: Block, condition: Value, truth: bool, edge: &Edge) {
         self.frame_mut().forked = true;
-        let learned = self.learned(condition, truth);
-        match learned.filter(|_| matches!(self.body.nodes[condition].op, Op::Test(_))) {
+        let learned = learned(&self.body, condition, truth);
+        match Some(learned).filter(|_| matches!(self.body.nodes[condition].op, Op::Test(_))) {
             Some((subject, ty)) if !ty.is(Type::NUMBER) => {
                 // What is not nullish is about to be used as an object, and this test is then shared.
                 let is_cell =
@@ -366,26 +367,13 @@ impl Specializer<'_> {
         self.follow_knowing(block, edge, learned);
     }
 
-    fn follow_knowing(&mut self, block: Block, edge: &Edge, learned: Option<(Value, Type)>) {
-        let mut values = self.values_along(edge);
-        if let Some((subject, ty)) = learned {
-            let origin = self.body.origin_of(subject);
-            let positions: Vec<_> = (0..values.len()).filter(|&at| self.body.origin_of(values[at]) == origin).collect();
-            for position in positions {
-                values[position] = self.narrow(values[position], ty);
-            }
+    fn follow_knowing(&mut self, block: Block, edge: &Edge, (subject, ty): (Value, Type)) {
+        let (mut values, origin) = (self.values_along(edge), self.body.origin_of(subject));
+        let positions: Vec<_> = (0..values.len()).filter(|&at| self.body.origin_of(values[at]) == origin).collect();
+        for position in positions {
+            values[position] = self.narrow(values[position], ty);
         }
         self.arrive(block, edge.block, values);
-    }
-
-    /// What a branch proves about the type of a value.
-    fn learned(&self, condition: Value, truth: bool) -> Option<(Value, Type)> {
-        let node = &self.body.nodes[condition];
-        match node.op {
-            Op::Not => self.learned(node.operands[0], !truth),
-            Op::Test(Test::Type(ty)) => Some((node.operands[0], if truth { ty } else { Type::UNKNOWN - ty })),
-            _ => truth.then_some((condition, Type::UNKNOWN - Type::NULLISH)),
-        }
     }
 
     fn narrow(&mut self, value: Value, ty: Type) -> Value {
@@ -399,7 +387,7 @@ impl Specializer<'_> {
             narrowed = narrowed | Type::BOXED;
         }
         let refined = self.emit_typed(Op::Refine(Test::Type(narrowed)), &[value], narrowed);
-        self.guesses[refined] = self.guess(value).within(narrowed);
+        self.guesses[refined] = self.guess(value).narrowed(narrowed, &self.world.predictions.heap).within(narrowed);
         refined
     }
 }

@@ -13,7 +13,13 @@ impl Specializer<'_> {
         matches!(builtin.place(), Some((B::Math | B::MapPrototype | B::SetPrototype | B::ViewPrototype, _)))
             || matches!(
                 builtin,
-                B::FunctionCall | B::FunctionApply | B::ArrayPush | B::ArrayPop | B::ArrayIsArray | B::StringCharCodeAt
+                B::FunctionCall
+                    | B::FunctionApply
+                    | B::ArrayPush
+                    | B::ArrayPop
+                    | B::ArrayIsArray
+                    | B::StringCharCodeAt
+                    | B::ObjectHasOwnProperty
             )
     }
 
@@ -23,7 +29,7 @@ impl Specializer<'_> {
             (B::Math, ..) => self.math(builtin, arguments),
             (B::MapPrototype | B::SetPrototype, ..) => self.collection_method(builtin, this, arguments),
             (B::ViewPrototype, ..) => self.view_method(builtin, this, arguments),
-            (B::StringPrototype, ..) if self.guess(this).is_mostly(kind::STRING) => {
+            (B::StringPrototype, ..) if self.guess(this).is_mostly(kind::STRING) || builtin == B::StringCharCodeAt => {
                 return self.string_method(builtin, this, arguments);
             }
             (_, B::ArrayPush, [_, ..]) if self.is_plain_array(this) => {
@@ -42,6 +48,12 @@ impl Specializer<'_> {
                 return Some(self.element_or_undefined(array, index));
             }
             (_, B::ArrayIsArray, &[value]) => Some(self.runtime(Call::IsArray, &[value])),
+            (_, B::ObjectHasOwnProperty, &[key]) => Some(self.runtime(Call::HasOwn, &[this, key])),
+            // The two differ in which of their operands they convert first.
+            (_, B::ObjectHasOwn, &[object, key]) => {
+                let object = self.guard_type(object, Type::ANY - Type::NULLISH);
+                Some(self.runtime(Call::HasOwn, &[object, key]))
+            }
             (_, B::StringFromCharCode, &[code]) => {
                 let mask = self.int(0xFFFF);
                 self.bitwise(IntOp::And, code, mask).map(|unit| self.runtime(Call::StringFromCodeUnit, &[unit]))
@@ -49,8 +61,14 @@ impl Specializer<'_> {
             (_, B::StringFromCodePoint, &[point]) if self.numeric(point) == Some(Numeric::Int) => {
                 return Some(self.string_of_code_point(point));
             }
-            (_, B::Number, &[value]) => self.numeric(value).map(|numeric| self.as_number(value, numeric)),
-            (_, B::String, &[value]) if self.guess(value).is_only(kind::STRING | kind::NUMBER) => {
+            (_, B::Boolean, &[value, ..]) => {
+                self.frame_mut().forked = true;
+                let value = self.prepare_truth_test(value);
+                let is_falsy = self.emit_folded(Op::Not, &[value]);
+                Some(self.emit_folded(Op::Not, &[is_falsy]))
+            }
+            (_, B::Number, &[value, ..]) => self.numeric(value).map(|numeric| self.as_number(value, numeric)),
+            (_, B::String, &[value, ..]) if self.guess(value).is_only(kind::STRING | kind::NUMBER) => {
                 let value = self.guard_type(value, Type::STRING | Type::NUMBER);
                 Some(self.runtime(Call::Concatenate, &[value]))
             }

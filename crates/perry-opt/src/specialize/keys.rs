@@ -1,7 +1,7 @@
-//! Computed keys that are one of a few constant strings, and so can be treated as names.
+//! Computed keys that are one of a few constant strings, or a symbol, and so can be treated as names.
 
 use super::{Outcomes, Specializer};
-use crate::predict::kind;
+use crate::predict::{Object, kind};
 use perry_abi::RuntimeCall as Call;
 use perry_mir::{Constant, Op, StringId, Value};
 
@@ -29,6 +29,16 @@ impl Specializer<'_> {
             self.path = otherwise.unwrap_or(self.path);
         }
         Some(outcomes)
+    }
+
+    /// Whether a key is predicted to be a symbol, and so is worth an inline cache.
+    pub(super) fn is_symbol(&self, key: Value) -> bool {
+        let guess = self.guess(key);
+        let is_symbol = |&id| match self.object(id) {
+            Object::Builtin(path) => path.starts_with("Symbol."),
+            object => matches!(object, Object::Name(..)),
+        };
+        self.is_speculating() && guess.kinds == 0 && !guess.objects.is_empty() && guess.objects.iter().all(is_symbol)
     }
 
     fn access_named(&mut self, call: Call, operands: &[Value], name: StringId) -> Outcomes {

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod calls;
+mod characters;
 mod classes;
 mod elements;
 mod emit;
@@ -75,6 +76,10 @@ struct Specializer<'a> {
     closures: FxHashMap<Value, FunctionId>,
     /// The methods that were found by a switch.
     dispatches: FxHashMap<Value, calls::Dispatch>,
+    /// The code units of strings that are one character, or else missing.
+    units: FxHashMap<Value, Value>,
+    /// The target, `this` and arguments of each function that this body binds.
+    bindings: FxHashMap<Value, Vec<Value>>,
     requests: Vec<(FunctionId, Entry)>,
     assumptions: IndexSet<Assumption, FxBuildHasher>,
     remarks: Vec<mir::Remark>,
@@ -178,6 +183,8 @@ pub fn specialize(world: &World, function: FunctionId, entry: Entry) -> Speciali
         guesses: SecondaryMap::new(),
         closures: FxHashMap::default(),
         dispatches: FxHashMap::default(),
+        units: FxHashMap::default(),
+        bindings: FxHashMap::default(),
         requests: Vec::new(),
         assumptions: IndexSet::default(),
         remarks: Vec::new(),

@@ -2,13 +2,14 @@
 
 use super::{Outcomes, Specializer};
 use crate::cells::{self, Cell};
+use crate::layouts::Plan;
 use crate::predict::{Guess, Name, Object, Slot, kind};
-use perry_abi::{Builtin, RuntimeCall as Call};
-use perry_mir::{Comparison, Constant, FunctionId, FunctionKind, Key, Op, StringId, Test, Type, Value};
+use perry_abi::{Builtin, Fuse, RuntimeCall as Call};
+use perry_mir::{Comparison, Constant, FunctionId, FunctionKind, IntOp, Key, Op, StringId, Test, Type, Value};
 
 const MAX_CLONE_ARMS: usize = 3;
 
-impl Specializer<'_> {
+impl<'a> Specializer<'a> {
     pub(super) fn new_object(&mut self, keys: &std::sync::Arc<[StringId]>, values: &[Value]) -> Value {
         let mut values = values.to_vec();
         if let Some(plan) = self.world.layouts.literal(keys) {
@@ -25,7 +26,7 @@ impl Specializer<'_> {
         match call {
             Call::GetGlobal | Call::ProbeGlobal => self.global(operands[0]),
             Call::ParentOf => self.parent_of(operands[0]),
-            Call::CreateThis => self.create_this(operands[0], operands[1]),
+            Call::CreateThis => self.create_this(operands),
             Call::ToObject | Call::ToReceiver => {
                 let guess = self.guess(operands[0]);
                 let is_object = !guess.has(!kind::NULLISH) && !guess.objects.is_empty();
@@ -57,7 +58,8 @@ impl Specializer<'_> {
         functions.next()?.filter(|&first| !guess.is_weak() && functions.all(|other| other == Some(first)))
     }
 
-    fn create_this(&mut self, callee: Value, new_target: Value) -> Option<Value> {
+    fn create_this(&mut self, operands: &[Value]) -> Option<Value> {
+        let (callee, new_target) = (operands[0], operands[1]);
         if let Some(Constant::Builtin(
             Builtin::Map | Builtin::Set | Builtin::Array | Builtin::Promise | Builtin::Error,
         )) = self.body.as_constant(callee)
@@ -73,24 +75,69 @@ impl Specializer<'_> {
             }
             _ => return None,
         }
-        let class = self.sole_function(new_target).filter(|&class| self.world.heat.is_made_once(class))?;
+        let class = self.sole_function(new_target)?;
         let instance = self.world.predictions.heap.find(&Object::Instance(class))?;
         let (layout, shape) = self.world.layouts.instances.get(&class)?.after(0);
         self.guard(callee, Test::Closure(constructor));
         let new_target = self.guard(new_target, Test::Closure(class));
         let (current, expected) = (self.load(new_target, cells::INSTANCE_SHAPE), self.int(shape.into()));
         let is_bound = self.compare(Comparison::Equal, current, expected);
-        self.guard_that(is_bound);
-        let cell = Cell::object(&mut self.body, layout, shape, []);
-        let this = self.allocate(cell);
-        Some(self.with_guess(this, Guess::object(instance)))
+        let outcomes = self.where_bound(class, is_bound, (Call::CreateThis, operands), |this| {
+            let cell = Cell::object(&mut this.body, layout, shape, []);
+            let made = this.allocate(cell);
+            this.with_guess(made, Guess::object(instance));
+            this.only(made)
+        });
+        Some(self.merge(outcomes))
+    }
+
+    /// The plan of the one kind of literal that a value is predicted to be.
+    fn sole_literal(&self, value: Value) -> Option<&'a Plan> {
+        let guess = self.guess(value);
+        let plan_of = |&id| {
+            self.plan_of(id).filter(|plan| matches!(self.object(id), Object::Literal(..)) && self.keeps_shape(id, plan))
+        };
+        let first = plan_of(guess.objects.first()?).filter(|_| guess.kinds == 0)?;
+        guess.objects.iter().all(|id| plan_of(id).is_some_and(|plan| std::ptr::eq(plan, first))).then_some(first)
+    }
+
+    /// For `Array.from({ length })`.
+    pub(super) fn length_of_literal(&mut self, object: Value) -> Option<Value> {
+        let (plan, key) = (self.sole_literal(object)?, Key::String(self.world.program.strings.find("length")?));
+        let (test, field) = self.world.layouts.field(plan, plan.position(key)?);
+        let stored = |&id| self.world.predictions.property(id, Name::Key(key));
+        self.guess(object).objects.iter().map(stored).all(|guess| guess.is_only(kind::INT | kind::VAGUE)).then(|| {
+            let object = self.guard(object, test);
+            let (length, zero) = (self.load(object, field), self.int(0));
+            let length = self.guard_type(length, Type::INT32);
+            let length = self.int_op(IntOp::Max, &[length, zero]);
+            self.with_guess(length, Guess::count())
+        })
+    }
+
+    /// The library's indices are never negative, and so never name a literal's property.
+    pub(super) fn element_of_literal(&mut self, operands: &[Value]) -> Option<Outcomes> {
+        let plan =
+            self.sole_literal(operands[0]).filter(|_| self.is_in_library() && self.numeric(operands[1]).is_some())?;
+        self.guard_type(operands[1], Type::INT32);
+        let object = self.guard(operands[0], plan.shape_test());
+        self.guard_no_elements(object);
+        self.guard_fuse(Fuse::NoInheritedElements);
+        let undefined = self.undefined();
+        Some(self.only(undefined))
+    }
+
+    /// Indexed properties are no part of a shape.
+    fn guard_no_elements(&mut self, object: Value) {
+        let extension = self.emit(Op::Load(cells::EXTENSION), &[object]);
+        self.guard_type(extension, Type::UNKNOWN - Type::CELL);
     }
 
     /// `{ ...source }` of a literal is a copy with the same shape.
     pub(super) fn clone_object(&mut self, source: Value) -> Option<Outcomes> {
         let (guess, layouts) = (self.guess(source), &self.world.layouts);
         let mut needs_fallback = guess.kinds != 0;
-        let mut arms = Vec::<(&crate::layouts::Plan, Guess)>::new();
+        let mut arms = Vec::<(&Plan, Guess)>::new();
         for &id in &guess.objects {
             let plan = self.plan_of(id).filter(|_| matches!(self.object(id), Object::Literal(..)));
             needs_fallback |= !plan.is_some_and(|plan| self.keeps_shape(id, plan));
@@ -105,9 +152,7 @@ impl Specializer<'_> {
         let mut outcomes = Outcomes::new();
         for (index, (plan, copies)) in arms.iter().enumerate() {
             let (source, otherwise) = self.arm(source, plan.shape_test(), index + 1 == arms.len() && !needs_fallback);
-            // Indexed properties are no part of a shape.
-            let extension = self.emit(Op::Load(cells::EXTENSION), &[source]);
-            self.guard_type(extension, Type::UNKNOWN - Type::CELL);
+            self.guard_no_elements(source);
             let fields = (0..plan.keys.len()).map(|position| layouts.field(plan, position).1);
             let slots: Vec<_> = fields.map(|field| (field.storage, self.load(source, field))).collect();
             let cell = Cell::object(&mut self.body, plan.complete().0, plan.complete().1, slots);

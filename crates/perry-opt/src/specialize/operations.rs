@@ -104,8 +104,14 @@ impl Specializer<'_> {
     pub(super) fn leave_generic(&mut self, call: Call, operands: &[Value]) -> Outcomes {
         self.explain(Some(call), operands);
         self.request_callees();
-        let mut value = self.runtime(call, operands);
-        self.guesses[value] = self.predicted_result();
+        let mut operands = operands.to_vec();
+        if matches!(call, Call::GetKeyed | Call::SetKeyed | Call::SetKeyedSloppy) && self.is_symbol(operands[1]) {
+            operands[1] = self.guard_type(operands[1], Type::SYMBOL);
+        }
+        let mut value = self.runtime(call, &operands);
+        // The analysis takes an instance to have every property that any of its kind is given.
+        let may_be_absent = call == Call::GetNamed && self.usage().tested;
+        self.guesses[value] = self.predicted_result().with(if may_be_absent { kind::UNDEFINED } else { 0 });
         // With a number on one side, the other cannot have been a BigInt.
         if operands.iter().any(|&operand| self.ty(operand).is(Type::NUMBER)) {
             match call {

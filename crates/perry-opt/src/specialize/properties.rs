@@ -481,7 +481,7 @@ impl<'a> Specializer<'a> {
     pub(super) fn set_named(&mut self, call: Call, operands: &[Value]) -> Option<Outcomes> {
         let key = self.body.as_constant(operands[1])?.as_key()?;
         let is_definition = matches!(call, Call::DefineNamed | Call::ReserveNamed);
-        if !is_definition && let Some(outcomes) = self.set_static(operands, key) {
+        if !is_definition && let Some(outcomes) = self.set_static(call, operands, key) {
             return Some(outcomes);
         }
         let switch = self.plan_additions(operands[0], key, is_definition).unwrap_or_else(|| match is_definition {
@@ -504,11 +504,12 @@ impl<'a> Specializer<'a> {
         switch.needs_fallback = guess.is_weak();
         for &id in &guess.objects {
             let plan = match *self.object(id) {
-                Object::Instance(class) if classes.contains(&class) && self.world.heat.is_made_once(class) => {
-                    self.plan_of(id)
-                }
+                Object::Instance(class) if classes.contains(&class) => self.plan_of(id),
                 _ => None,
             };
+            if !self.is_bound(id) {
+                (switch.needs_fallback, switch.expects_fallback) = (true, true);
+            }
             let Some((plan, position)) = plan.and_then(|plan| Some((plan, plan.position(key)?))) else {
                 switch.needs_fallback = true;
                 continue;

@@ -18,6 +18,9 @@ impl Specializer<'_> {
     }
 
     pub(super) fn string_method(&mut self, builtin: B, this: Value, arguments: &[Value]) -> Option<Outcomes> {
+        if let B::StringIndexOf | B::StringIncludes | B::StringStartsWith | B::StringEndsWith = builtin {
+            return self.search(builtin, this, arguments).map(|found| self.only(found));
+        }
         let is_supported = matches!(
             (builtin, arguments.len()),
             (B::StringCharCodeAt | B::StringCharAt | B::StringCodePointAt, 0 | 1)
@@ -61,7 +64,10 @@ impl Specializer<'_> {
         if let Some(outside) = outside {
             self.enter_cold(outside);
             let missing = match builtin {
-                B::StringCharAt => self.runtime(Call::Substring, &[string, zero, zero]),
+                B::StringCharAt => match self.world.program.strings.find("") {
+                    Some(empty) => self.constant(Constant::String(empty)),
+                    None => self.runtime(Call::Substring, &[string, zero, zero]),
+                },
                 B::StringCodePointAt => self.undefined(),
                 _ => {
                     // Boxed, so that the usual result is not made a double by merging with it.
@@ -72,7 +78,40 @@ impl Specializer<'_> {
             self.guesses[missing] = Guess::unknown();
             outcomes.push((self.path, missing));
         }
-        Some(outcomes)
+        Some(if builtin == B::StringCharAt { self.keep_unit(outcomes) } else { outcomes })
+    }
+
+    fn search(&mut self, builtin: B, this: Value, arguments: &[Value]) -> Option<Value> {
+        let (&needle, position) = arguments.split_first().filter(|(_, rest)| rest.len() <= 1)?;
+        let is_whole = |&value: &Value| self.guess(value).is_only(kind::INT);
+        if !self.guess(needle).is_only(kind::STRING) || !position.iter().all(is_whole) {
+            return None;
+        }
+        let [string, needle] = [this, needle].map(|value| self.guard_type(value, Type::STRING));
+        let (length, zero) = (self.emit_folded(Op::StringLength, &[string]), self.int(0));
+        let position = position.first().map(|&position| {
+            let position = self.as_int(position);
+            self.clamped(position, length)
+        });
+        Some(match builtin {
+            B::StringStartsWith => self.runtime(Call::HasStringAt, &[string, needle, position.unwrap_or(zero)]),
+            B::StringEndsWith => {
+                let operands = [position.unwrap_or(length), self.emit_folded(Op::StringLength, &[needle])];
+                let start = self.emit(Op::Int(IntOp::Subtract, IntChecks::default()), &operands);
+                self.runtime(Call::HasStringAt, &[string, needle, start])
+            }
+            _ => {
+                let found = self.runtime(Call::FindString, &[string, needle, position.unwrap_or(zero)]);
+                self.with_guess(found, Guess::count());
+                if builtin == B::StringIndexOf { found } else { self.compare(Comparison::LessOrEqual, zero, found) }
+            }
+        })
+    }
+
+    fn clamped(&mut self, position: Value, length: Value) -> Value {
+        let zero = self.int(0);
+        let position = self.emit(Op::Int(IntOp::Max, IntChecks::default()), &[position, zero]);
+        self.emit(Op::Int(IntOp::Min, IntChecks::default()), &[position, length])
     }
 
     /// Carries on if a code unit is in this block of 1,024 surrogates.
@@ -166,12 +205,10 @@ impl Specializer<'_> {
     }
 
     fn substring(&mut self, from_end: bool, string: Value, length: Value, bounds: [Value; 2]) -> Value {
-        let zero = self.int(0);
         let op = |op| Op::Int(op, IntChecks::default());
         let [start, end] = bounds.map(|bound| {
             let bound = if from_end { self.counted_from_either_end(bound, length) } else { bound };
-            let bound = self.emit(op(IntOp::Max), &[bound, zero]);
-            self.emit(op(IntOp::Min), &[bound, length])
+            self.clamped(bound, length)
         });
         let first = if from_end { start } else { self.emit(op(IntOp::Min), &[start, end]) };
         let last = self.emit(op(IntOp::Max), &[start, end]);

@@ -132,25 +132,14 @@ pub(super) fn own_keys_where<'s>(cx: &mut Scope<'s>, value: Handle, test: fn(&Ke
     Ok(list)
 }
 
-/// For a plain object, and a key that needs no conversion.
-#[inline(always)]
-fn try_has_own(cx: &Scope, object: Handle, key: Handle) -> Option<Handle<'static>> {
-    let key = interned_key(cx, key.get(cx)).filter(|_| object.has_tag(Tag::Object))?;
-    let is_found = storage::find(crate::shape::of(cx, object), object.get(cx), key).is_some();
-    (is_found || elements::are_absent(object.get(cx))).then(|| Handle::boolean(is_found))
-}
-
 fn has_own<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    if let Some(answer) = try_has_own(cx, args.get(0), args.get(1)) {
-        return Ok(answer);
-    }
     let (object, key) = (to_object(cx, args.get(0))?, to_property_key(cx, args.get(1))?);
     has_own_property(cx, object, key).map(Handle::boolean)
 }
 
 fn has_own_property_method<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    if let Some(answer) = try_has_own(cx, this, args.get(0)) {
-        return Ok(answer);
+    if let Some(answer) = object::cache::try_has_own(cx, this.get(cx), args.get(0).get(cx)) {
+        return Ok(Handle::boolean(answer));
     }
     let (key, object) = (to_property_key(cx, args.get(0))?, to_object(cx, this)?);
     has_own_property(cx, object, key).map(Handle::boolean)

@@ -1,43 +1,30 @@
 //! The common cases of the hottest calls, on bare values. `None` sends the call on to its general function.
 
 use crate::builtins::bigint::{self, Binary};
-use crate::builtins::{array_iterator, collection};
+use crate::builtins::string::search;
+use crate::builtins::{array_iterator, collection, date};
 use crate::memory::value::move_words;
 use crate::object::cache::{self, Store};
 use crate::object::{elements, storage};
-use crate::ops::{interned_key, number_as_index, try_get_element, try_set_element};
+use crate::ops::{interned_key, number_as_index, number_to_int32, try_get_element, try_set_element};
 use crate::prelude::*;
 use crate::shape;
 use perry_abi::Fuse;
 use perry_abi::cell::{Header, object as object_abi, shape as shape_abi};
 
-/// Defines `attempt!`, which returns the result of a call's fast path if it has one that succeeds. The first token is a
-/// dollar sign, which a macro cannot otherwise write.
-macro_rules! fast_paths {
-    ($d:tt $($name:ident)*) => {
-        macro_rules! attempt {
-            $(($name, $d cx:ident = $d scope:expr, $d body:block) => {
-                let $d cx = $d scope;
-                if let Some(result) = $d body {
-                    return result.into_raw();
-                }
-            };)*
-            ($d($d other:tt)*) => {};
-        }
-        pub(super) use attempt;
-    };
-}
-
-fast_paths! {
+super::shortcuts! {
     $ multiply divide remainder bit_xor shift_left shift_right substring string_from_code_unit compare_strings find_atom
-    iterator_step new_regexp get_super to_string
+    iterator_step new_regexp get_super to_string find_string has_string_at iterator_open iterator_method grow_array
+    to_number get_global
     subtract bit_and bit_or less less_or_equal greater greater_or_equal to_numeric increment is_array
     add concatenate concatenate_pair get_named set_named set_named_sloppy define_named reserve_named get_keyed set_keyed
-    set_keyed_sloppy define_keyed has_keyed enumerate_keys still_has_key instance_of new_array clone_object map_get map_set set_add
+    set_keyed_sloppy define_keyed has_keyed has_own enumerate_keys still_has_key instance_of new_array clone_object map_get map_set set_add
     collection_has collection_delete
 }
 
-pub(super) use {set_keyed as set_keyed_sloppy, set_named as set_named_sloppy};
+pub(super) use array::try_grow as grow_array;
+pub(super) use cache::try_has_own as has_own;
+pub(super) use {set_keyed as set_keyed_sloppy, set_named as set_named_sloppy, to_numeric as to_number};
 
 #[inline(always)]
 pub(super) fn add<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Option<Value<'h>> {
@@ -49,30 +36,61 @@ pub(super) fn add<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Optio
     }
 }
 
+/// A number, or the time of a date whose conversion runs only original code.
+#[inline(always)]
+fn as_double(cx: &Scope, value: Value) -> Option<f64> {
+    value.number_value().or_else(|| date::try_time(cx, value))
+}
+
 macro_rules! arithmetic {
-    ($($name:ident $operator:ident $on_integers:expr;)*) => {$(
+    ($($name:ident $operator:ident $on_integers:expr $(, $on_doubles:tt)?;)*) => {$(
         #[inline(always)]
         pub(super) fn $name<'h>(cx: &'h Scope, left: Value, right: Value) -> Option<Value<'h>> {
             let on_integers: fn(i32, i32) -> Option<i32> = $on_integers;
-            match (left.int_value(), right.int_value()) {
-                (Some(left), Some(right)) => on_integers(left, right).map(Value::int),
-                _ => bigint::try_binary(cx, Binary::$operator, left, right),
+            if let Some(result) = left.int_value().zip(right.int_value()).and_then(|(left, right)| on_integers(left, right)) {
+                return Some(Value::int(result));
             }
+            $(if let (Some(left), Some(right)) = (as_double(cx, left), as_double(cx, right)) {
+                return Some(Value::number(left $on_doubles right));
+            })?
+            bigint::try_binary(cx, Binary::$operator, left, right)
         }
     )*};
 }
 
 // Cold code has no fast paths of its own, and no code has any for BigInts.
 arithmetic! {
-    subtract Subtract i32::checked_sub;
-    multiply Multiply |left, right| left.checked_mul(right).filter(|&product| product != 0);
-    divide Divide |_, _| None;
+    subtract Subtract i32::checked_sub, -;
+    multiply Multiply |left, right| left.checked_mul(right).filter(|&product| product != 0), *;
+    divide Divide |_, _| None, /;
     remainder Remainder |left, right| (left >= 0 && right > 0).then(|| left % right);
-    bit_and BitAnd |left, right| Some(left & right);
-    bit_or BitOr |left, right| Some(left | right);
-    bit_xor BitXor |left, right| Some(left ^ right);
-    shift_left ShiftLeft |left, right| Some(left.wrapping_shl(right as u32));
-    shift_right ShiftRight |left, right| Some(left.wrapping_shr(right as u32));
+}
+
+/// ToInt32 of a number, or of the `undefined` that `| 0` is the usual way to turn into one.
+#[inline(always)]
+fn as_bits(value: Value) -> Option<i32> {
+    value.int_value().or_else(|| value.number_value().map(number_to_int32)).or(value.is_undefined().then_some(0))
+}
+
+macro_rules! bitwise {
+    ($($name:ident $operator:ident $on_integers:expr;)*) => {$(
+        #[inline(always)]
+        pub(super) fn $name<'h>(cx: &'h Scope, left: Value, right: Value) -> Option<Value<'h>> {
+            let on_integers: fn(i32, i32) -> i32 = $on_integers;
+            match (as_bits(left), as_bits(right)) {
+                (Some(left), Some(right)) => Some(Value::int(on_integers(left, right))),
+                _ => bigint::try_binary(cx, Binary::$operator, left, right),
+            }
+        }
+    )*};
+}
+
+bitwise! {
+    bit_and BitAnd |left, right| left & right;
+    bit_or BitOr |left, right| left | right;
+    bit_xor BitXor |left, right| left ^ right;
+    shift_left ShiftLeft |left, right| left.wrapping_shl(right as u32);
+    shift_right ShiftRight |left, right| left.wrapping_shr(right as u32);
 }
 
 macro_rules! relations {
@@ -83,7 +101,7 @@ macro_rules! relations {
                 (Some(left), Some(right)) => left.cmp(&right),
                 _ if left.is_bigint() && right.is_bigint() => bigint::compare_bigints(left, right),
                 _ if left.is_string() && right.is_string() => compare_strings(cx, left, right)?.cmp(&0),
-                _ => return None,
+                _ => as_double(cx, left)?.partial_cmp(&as_double(cx, right)?)?,
             }.$holds())
         }
     )*};
@@ -106,6 +124,31 @@ pub(super) fn compare_strings(_: &Scope, left: Value, right: Value) -> Option<i6
 }
 
 #[inline(always)]
+pub(super) fn find_string(_: &Scope, string: Value, needle: Value, from: i64) -> Option<i64> {
+    Some(search::find(string::try_text(string)?, string::try_text(needle)?, from as usize).map_or(-1, |at| at as i64))
+}
+
+#[inline(always)]
+pub(super) fn has_string_at(_: &Scope, string: Value, needle: Value, at: i64) -> Option<bool> {
+    Some(at >= 0 && search::occurs_at(string::try_text(string)?, string::try_text(needle)?, at as usize))
+}
+
+#[inline(always)]
+pub(super) fn get_global<'h>(cx: &'h Scope, _: Value, site: &Site) -> Option<Value<'h>> {
+    Some(site.payload(cx)).filter(|global| !global.is_empty())
+}
+
+#[inline(always)]
+pub(super) fn iterator_open<'h>(cx: &'h Scope, iterable: Value<'h>, _: Value) -> Option<Value<'h>> {
+    iterator::try_open(cx, iterable)
+}
+
+#[inline(always)]
+pub(super) fn iterator_method(cx: &Scope, iterable: Value, iterator: Value) -> Option<Value<'static>> {
+    iterator::try_method(cx, iterable, iterator)
+}
+
+#[inline(always)]
 pub(super) fn substring<'h>(cx: &'h Scope, string: Value<'h>, start: i64, end: i64) -> Option<Value<'h>> {
     string::try_substring(cx, string, start as usize..end as usize)
 }
@@ -125,8 +168,11 @@ pub(super) fn to_string<'h>(cx: &'h Scope, operand: Value<'h>) -> Option<Value<'
 }
 
 #[inline(always)]
-pub(super) fn find_atom<'h>(_: &Scope, operand: Value<'h>) -> Option<Value<'h>> {
-    operand.is_string().then(|| string::atoms::known(operand))?
+pub(super) fn find_atom<'h>(cx: &'h Scope, operand: Value<'h>) -> Option<Value<'h>> {
+    if !operand.is_string() || string::length(operand) > perry_abi::string::MAX_MATCHED_LENGTH {
+        return Some(Value::UNDEFINED);
+    }
+    string::try_text(operand).map(|_| interned_key(cx, operand).map_or(Value::UNDEFINED, |atom| atom.get(cx)))
 }
 
 #[inline(always)]
@@ -150,8 +196,8 @@ pub(super) fn get_super<'h>(cx: &'h Scope, home: Value, key: Value<'h>, _: Value
 }
 
 #[inline(always)]
-pub(super) fn to_numeric<'h>(_: &Scope, operand: Value<'h>) -> Option<Value<'h>> {
-    operand.is_number().then_some(operand)
+pub(super) fn to_numeric<'h>(cx: &Scope, operand: Value<'h>) -> Option<Value<'h>> {
+    if operand.is_number() { Some(operand) } else { date::try_time(cx, operand).map(Value::number) }
 }
 
 #[inline(always)]
@@ -196,45 +242,57 @@ pub(super) fn reserve_named(cx: &Scope, object: Value, key: Value, site: &Site) 
     define_named(cx, object, key, Value::int(0), site)
 }
 
+/// Code that walks any object by its keys has an array's indices as strings.
 #[inline(always)]
-pub(super) fn get_keyed<'h>(cx: &'h Scope, object: Value<'h>, key: Value) -> Option<Value<'h>> {
+fn text_as_index(key: Value) -> Option<u32> {
+    key.is_string().then(|| string::try_text(key))??.array_index()
+}
+
+#[inline(always)]
+pub(super) fn get_keyed<'h>(cx: &'h Scope, object: Value<'h>, key: Value, site: &Site) -> Option<Value<'h>> {
     if key.is_number() {
         return try_get_element(cx, object, number_as_index(key)?);
     }
+    if object.has_tag(Tag::Array)
+        && let Some(index) = text_as_index(key)
+    {
+        return try_get_element(cx, object, index);
+    }
+    let site = site.for_symbol(key);
     let key = interned_key(cx, key).filter(|_| object.is_cell())?;
     if cache::is_unwatched_dictionary(cx, object.header().shape) {
         return cache::try_load_from_dictionary(cx, object, key);
     }
-    cache::try_load(cx, object, key, None)
+    cache::try_load(cx, object, key, site)
 }
 
 #[inline(always)]
-fn store_keyed(cx: &Scope, object: Value, key: Value, value: Value, kind: Store) -> Option<()> {
+fn store_keyed(cx: &Scope, object: Value, key: Value, value: Value, kind: Store, site: Option<&Site>) -> Option<()> {
     let key = interned_key(cx, key).filter(|_| object.is_cell())?;
     if cache::is_unwatched_dictionary(cx, object.header().shape) {
         return cache::try_store_in_dictionary(cx, object, key, value, kind).then_some(());
     }
-    cache::try_store(cx, object, key, value, kind, None).then_some(())
+    cache::try_store(cx, object, key, value, kind, site).then_some(())
 }
 
 #[inline(always)]
-pub(super) fn set_keyed(cx: &Scope, object: Value, key: Value, value: Value) -> Option<()> {
+pub(super) fn set_keyed(cx: &Scope, object: Value, key: Value, value: Value, site: &Site) -> Option<()> {
     if key.is_number() {
         return try_set_element(cx, object, number_as_index(key)?, value).then_some(());
     }
-    store_keyed(cx, object, key, value, Store::Assign)
+    store_keyed(cx, object, key, value, Store::Assign, site.for_symbol(key))
 }
 
 #[inline(always)]
 pub(super) fn define_keyed(cx: &Scope, object: Value, key: Value, value: Value) -> Option<()> {
-    store_keyed(cx, object, key, value, Store::Define)
+    store_keyed(cx, object, key, value, Store::Define, None)
 }
 
 #[inline(always)]
 pub(super) fn has_keyed(cx: &Scope, object: Value, key: Value) -> Option<bool> {
-    if key.is_number() {
+    if let Some(index) = number_as_index(key).or_else(|| object.has_tag(Tag::Array).then(|| text_as_index(key))?) {
         // An element that is `undefined` cannot be told from a hole here.
-        let element = try_get_element(cx, object, number_as_index(key).filter(|_| object.is_object())?)?;
+        let element = try_get_element(cx, object, Some(index).filter(|_| object.is_object())?)?;
         return element.to_option().map(|_| true);
     }
     cache::try_has(cx, object, interned_key(cx, key).filter(|_| object.is_object())?)
@@ -249,7 +307,7 @@ pub(super) fn enumerate_keys<'h>(cx: &'h Scope, object: Value) -> Option<Value<'
 }
 
 #[inline(always)]
-pub(super) fn still_has_key(cx: &Scope, object: Value, key: Value) -> Option<bool> {
+pub(super) fn still_has_key(cx: &Scope, object: Value, key: Value, _: Value) -> Option<bool> {
     let key = interned_key(cx, key).filter(|_| object.is_object())?;
     let is_own = || storage::find(shape::of(cx, object), object, key).is_some();
     cache::try_has(cx, object, key).or_else(|| is_own().then_some(true))
@@ -267,15 +325,14 @@ pub(super) fn instance_of(cx: &Scope, operand: Value, class: Value, site: &Site)
         if crate::builtins::proxy::is_proxy(ancestor) {
             return None;
         }
-        ancestor = cx.isolate().shapes.existing(shape_abi::index(ancestor.header().shape))?.known_prototype(cx);
+        ancestor = shape::if_known(cx, ancestor)?.known_prototype(cx);
         is_instance = ancestor == prototype;
     }
     if ancestor.is_empty() {
         return None;
     }
     if operand.is_cell() {
-        site.own_shape.set(operand.header().shape);
-        site.own_offset.set(is_instance.into());
+        site.add_answer(operand.header().shape, is_instance);
     }
     Some(is_instance)
 }

@@ -7,14 +7,9 @@ pub use perry_numeric::elementary::{atan, atan2, cos, exp, log, log2, pow, sin, 
 
 pub fn double_remainder(left: f64, right: f64) -> f64 {
     let (dividend, divisor) = (left as i64, right as i64);
-    // Whole numbers are the usual operands, and an integer division is much quicker than `fmod`.
-    if dividend > 0
-        && divisor > 0
-        && dividend as f64 == left
-        && divisor as f64 == right
-        && dividend.max(divisor) < i64::MAX
-    {
-        return (dividend % divisor) as f64;
+    // A whole divisor is the usual one, and an integer division is much quicker than `fmod`. Each step is exact.
+    if left > 0.0 && divisor > 0 && divisor as f64 == right && dividend.max(divisor) < i64::MAX {
+        return (dividend % divisor) as f64 + (left - dividend as f64);
     }
     left % right
 }

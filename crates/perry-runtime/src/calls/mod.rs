@@ -11,6 +11,7 @@
 //! | `Cache`, `Pointer`, `Values` | [`&Site`](Site), `*mut u64`, [`Args`] | `*mut u64` |
 //!
 //! A result may be in a [`JsResult`]. The hottest calls first try their namesake in [`fast`], which roots nothing.
+//! Some try one in [`leaf`] before that.
 
 mod classes_and_literals;
 mod collections;
@@ -20,6 +21,7 @@ mod exits;
 mod fast;
 mod functions;
 mod iteration;
+mod leaf;
 mod library_literals;
 mod machine;
 mod math;
@@ -37,6 +39,25 @@ mod tests;
 use crate::Isolate;
 use crate::prelude::*;
 use perry_abi::value::EXCEPTION;
+
+/// Defines, for the calls that a module has namesakes of, `attempt!`, which returns the namesake's result if it
+/// succeeds, and otherwise says whether there is one. The first token is a dollar sign, which a macro cannot otherwise write.
+macro_rules! shortcuts {
+    ($d:tt $($name:ident)*) => {
+        macro_rules! attempt {
+            $(($name, $d cx:ident = $d scope:expr, $d body:block) => {{
+                let $d cx = $d scope;
+                if let Some(result) = $d body {
+                    return result.into_raw();
+                }
+                true
+            }};)*
+            ($d($d other:tt)*) => { false };
+        }
+        pub(super) use attempt;
+    };
+}
+use shortcuts;
 
 /// What a call's function returns, as the C function returns it.
 trait Outcome<Raw> {
@@ -142,13 +163,28 @@ macro_rules! export {
                     $section::$name(cx, $($parameter),*).into_raw()
                 }
             }
-            // SAFETY: generated code passes what the table says, and the fast path's shared scope cannot collect.
+            #[inline(always)]
+            unsafe fn hurrying(isolate: &Isolate, top: *mut u64, $($parameter: raw!($kind)),*) -> raw!($result) {
+                // SAFETY: generated code passes what the table says, and the fast path's shared scope cannot collect.
+                unsafe {
+                    fast::attempt!($name, cx = Scope::enter(isolate, top), {
+                        $(let $parameter = adopted!(cx, $parameter: $kind);)*
+                        fast::$name(&cx, $(bare!($parameter: $kind)),*)
+                    });
+                    rooting(isolate, top, $($parameter),*)
+                }
+            }
+            #[inline(never)]
+            unsafe extern "C" fn apart(isolate: &Isolate, top: *mut u64, $($parameter: raw!($kind)),*) -> raw!($result) {
+                // SAFETY: as above.
+                unsafe { hurrying(isolate, top, $($parameter),*) }
+            }
+            // SAFETY: as above.
             unsafe {
-                fast::attempt!($name, cx = Scope::enter(isolate, top), {
-                    $(let $parameter = adopted!(cx, $parameter: $kind);)*
-                    fast::$name(&cx, $(bare!($parameter: $kind)),*)
+                let has_leaf = leaf::attempt!($name, cx = Scope::enter(isolate, top), {
+                    leaf::$name(&cx, $(bare!($parameter: $kind)),*)
                 });
-                rooting(isolate, top, $($parameter),*)
+                if has_leaf { apart(isolate, top, $($parameter),*) } else { hurrying(isolate, top, $($parameter),*) }
             }
         }
     };

@@ -35,6 +35,7 @@ pub fn append_element(cx: &mut Scope, array: Handle, value: Handle) -> JsResult<
     make_room(cx, array, array::length(array) as usize + 1).map(|()| array::push_within_capacity(cx, array, value))
 }
 
+pub use array::append as append_array;
 pub use iterator::append_all as append_spread;
 pub(super) use object::clone as clone_object;
 pub use ops::is_array;

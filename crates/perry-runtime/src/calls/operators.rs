@@ -172,7 +172,7 @@ pub fn instance_of(cx: &mut Scope, operand: Handle, class: Handle, site: &Site) 
             if site.other_shape.get() == 0 {
                 cx.isolate().caches.depend(key, site.other_shape.as_ptr().cast());
             }
-            site.own_shape.set(0);
+            site.forget_answers();
             site.set_other(cx, class.header().shape, symbol::HAS_INSTANCE, prototype);
         }
     }
@@ -188,6 +188,16 @@ pub fn concatenate_pair<'s>(cx: &mut Scope<'s>, left: Handle, right: Handle) -> 
 
 pub fn compare_strings(cx: &mut Scope, left: Handle, right: Handle) -> i64 {
     string::compare(cx, left, right) as i64
+}
+
+pub fn find_string(cx: &mut Scope, string: Handle, needle: Handle, from: i64) -> i64 {
+    let [string, needle] = [string, needle].map(|text| string::flatten(cx, text));
+    super::fast::find_string(cx, string.get(cx), needle.get(cx), from).expect("both are flat")
+}
+
+pub fn has_string_at(cx: &mut Scope, string: Handle, needle: Handle, at: i64) -> bool {
+    let [string, needle] = [string, needle].map(|text| string::flatten(cx, text));
+    super::fast::has_string_at(cx, string.get(cx), needle.get(cx), at).expect("both are flat")
 }
 
 pub fn flatten_string(cx: &mut Scope, string: Handle) {

@@ -47,17 +47,26 @@ fn key_for<'s>(cx: &mut Scope<'s>, base: Handle, key: Handle) -> JsResult<Key<'s
     to_property_key(cx, key)
 }
 
-pub fn get_keyed<'s>(cx: &mut Scope<'s>, object: Handle, key: Handle) -> JsResult<Handle<'s>> {
+pub fn get_keyed<'s>(cx: &mut Scope<'s>, object: Handle, key: Handle, site: &Site) -> JsResult<Handle<'s>> {
+    if let Some(site) = site.for_symbol(key) {
+        return get_named(cx, object, key, site);
+    }
     let key = key_for(cx, object, key)?;
     get(cx, object, key)
 }
 
-pub fn set_keyed(cx: &mut Scope, object: Handle, key: Handle, value: Handle) -> JsResult<()> {
+pub fn set_keyed(cx: &mut Scope, object: Handle, key: Handle, value: Handle, site: &Site) -> JsResult<()> {
+    if let Some(site) = site.for_symbol(key) {
+        return set_named(cx, object, key, value, site);
+    }
     let key = key_for(cx, object, key)?;
     set(cx, object, key, value)
 }
 
-pub fn set_keyed_sloppy(cx: &mut Scope, object: Handle, key: Handle, value: Handle) -> JsResult<()> {
+pub fn set_keyed_sloppy(cx: &mut Scope, object: Handle, key: Handle, value: Handle, site: &Site) -> JsResult<()> {
+    if let Some(site) = site.for_symbol(key) {
+        return set_named_sloppy(cx, object, key, value, site);
+    }
     let key = key_for(cx, object, key)?;
     try_set(cx, object, key, value).map(drop)
 }
@@ -78,6 +87,12 @@ pub fn has_keyed(cx: &mut Scope, object: Handle, key: Handle) -> JsResult<bool> 
     }
     let key = to_property_key(cx, key)?;
     has_property(cx, object, key)
+}
+
+pub fn has_own(cx: &mut Scope, object: Handle, key: Handle) -> JsResult<bool> {
+    let key = to_property_key(cx, key)?;
+    let object = to_object(cx, object)?;
+    has_own_property(cx, object, key)
 }
 
 pub fn delete(cx: &mut Scope, object: Handle, key: Handle, strict: i64) -> JsResult<bool> {
@@ -178,7 +193,7 @@ pub fn enumerate_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> JsResult<Handle
     enumerate::for_in_keys(cx, object)
 }
 
-pub fn still_has_key(cx: &mut Scope, object: Handle, key: Handle) -> JsResult<bool> {
+pub fn still_has_key(cx: &mut Scope, object: Handle, key: Handle, _: Handle) -> JsResult<bool> {
     if !object.is_object() || shape::of(cx, object).class.tag == Tag::Proxy {
         return Ok(true);
     }

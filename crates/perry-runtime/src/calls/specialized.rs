@@ -1,8 +1,6 @@
 //! What specialised code calls in place of a built-in that it has recognised.
 
 use crate::prelude::*;
-use crate::string::atoms;
-use perry_abi::string::MAX_MATCHED_LENGTH;
 
 pub(super) use crate::builtins::collection::{collection_iterator, entry_value, step_collection};
 pub(super) use crate::builtins::generator::{can_resume, enter_generator, leave_generator, yielded};
@@ -12,12 +10,10 @@ pub fn new_array_of_length<'s>(cx: &mut Scope<'s>, length: i64) -> Handle<'s> {
 }
 
 pub fn find_atom<'s>(cx: &mut Scope<'s>, operand: Handle) -> Handle<'s> {
-    if !operand.is_string() || string::length(operand) > MAX_MATCHED_LENGTH {
-        return Handle::UNDEFINED;
+    if operand.is_string() {
+        string::flatten(cx, operand);
     }
-    let flat = string::flatten(cx, operand);
-    let found = atoms::known(flat.get(cx)).or_else(|| atoms::find_and_thin(cx, flat.get(cx)));
-    found.map_or(Handle::UNDEFINED, |atom| cx.root(atom))
+    cx.root(super::fast::find_atom(cx, operand.get(cx)).expect("it is no rope"))
 }
 
 pub fn apply_array<'s>(cx: &mut Scope<'s>, callee: Handle, this: Handle, arguments: Handle) -> JsResult<Handle<'s>> {
@@ -30,5 +26,6 @@ pub fn get_argument<'s>(cx: &mut Scope<'s>, values: Handle, key: Handle, callee:
     }
     let copy = array::copy_range(cx, values, 0..array::length(values) as usize);
     let arguments = super::scopes::new_arguments(cx, copy, callee);
-    super::properties::get_keyed(cx, arguments, key)
+    let key = to_property_key(cx, key)?;
+    get(cx, arguments, key)
 }

@@ -49,7 +49,7 @@ fn quickly(cx: &mut Scope, object: Handle, key: impl Peek) -> Option<u64> {
     let count = &cx.isolate().state::<SlowPaths>().0;
     let before = count.get();
     // SAFETY: the values are current, and the top is that of the innermost scope.
-    let value = unsafe { super::get_keyed(cx.isolate(), cx.top(), object.bits(), key.bits()) };
+    let value = unsafe { super::get_keyed(cx.isolate(), cx.top(), object.bits(), key.bits(), &blank_site()) };
     (count.get() == before).then_some(value)
 }
 

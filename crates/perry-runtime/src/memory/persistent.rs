@@ -1,7 +1,7 @@
 //! Roots that outlive every scope, for values that Rust structures hold.
 
 use super::scope::{Handle, Scope};
-use super::value::Peek;
+use super::value::{Peek, Value};
 use perry_abi::value::EMPTY;
 use perry_gc::{Mapping, Visit};
 use std::cell::{Cell, RefCell};
@@ -49,6 +49,28 @@ impl Persistent {
     /// Keeps the value for good, and gives the address of its slot.
     pub(crate) fn leak(self) -> *mut u64 {
         self.0
+    }
+}
+
+/// A root that every collection visits, so that a store to it needs no barrier.
+#[derive(Default)]
+pub(crate) struct Register(Cell<u64>);
+
+impl Register {
+    #[inline(always)]
+    pub fn set(&self, value: impl Peek) {
+        self.0.set(value.bits());
+    }
+
+    pub fn get<'h>(&self, _: &'h Scope) -> Value<'h> {
+        // SAFETY: it holds a value, which `trace` keeps current.
+        unsafe { Value::from_bits(self.0.get()) }
+    }
+
+    pub fn trace(&self, visit: Visit) {
+        let mut word = [self.0.get()];
+        visit(&mut word);
+        self.0.set(word[0]);
     }
 }
 

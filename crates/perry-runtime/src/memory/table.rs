@@ -39,6 +39,11 @@ type OutsideIndex = Cell<Vec<u32>>;
 pub(crate) struct Table<'h, const WIDTH: usize>(pub Value<'h>);
 
 #[inline(always)]
+fn header(words: usize) -> Header {
+    Header::new(Tag::Table, 0, words as u32 - 1)
+}
+
+#[inline(always)]
 pub(crate) fn hash_bits(bits: u64) -> u32 {
     let product = (bits ^ 0x243F_6A88_85A3_08D3) as u128 * 0x9E37_79B9_7F4A_7C15;
     ((product >> 64) as u64 ^ product as u64) as u32
@@ -60,21 +65,34 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
     pub fn allocate<'s>(cx: &mut Scope<'s>, entries: usize) -> Handle<'s> {
         let capacity = Self::capacity_for(entries);
         let traced = ENTRIES + capacity * WIDTH;
-        let header = |words: usize| Header::new(Tag::Table, 0, words as u32 - 1);
         let table;
         if capacity < MIN_OUTSIDE_CAPACITY || WIDTH > 2 {
             table = cx.allocate(header(traced + capacity), traced + capacity);
-            table.set_word(INDEX, traced as u64 * 8);
+            Self::initialise(table, capacity);
         } else {
             table = cx.allocate_pinned(header(traced + 1), traced + 1);
             let mut index = vec![0u32; capacity * 2];
+            Self::initialise(table, capacity);
             table.set_word(INDEX, (index.as_mut_ptr() as u64).wrapping_sub(table.bits()));
             let kind = if WIDTH == 2 { RegistryKind::Map } else { RegistryKind::Set };
             cx.attach_as(kind, table, traced, OutsideIndex::new(index), capacity * 8);
         }
-        table.set_word(TRACED, traced as u64 - 1);
-        table.set_word(MASK, capacity as u64 * 2 - 1);
         table
+    }
+
+    /// The smallest table, if that takes no collection.
+    #[inline(always)]
+    pub fn try_allocate_least(cx: &'h Scope) -> Option<Self> {
+        let words = ENTRIES + MIN_CAPACITY * (WIDTH + 1);
+        cx.try_allocate(header(words), words).inspect(|&table| Self::initialise(table, MIN_CAPACITY)).map(Self)
+    }
+
+    #[inline(always)]
+    fn initialise(table: impl Peek, capacity: usize) {
+        let traced = (ENTRIES + capacity * WIDTH) as u64;
+        table.set_word(TRACED, traced - 1);
+        table.set_word(MASK, capacity as u64 * 2 - 1);
+        table.set_word(INDEX, traced * 8);
     }
 
     /// Drops the deleted entries where they are, if no iterator can tell and the table then has the right size.
@@ -230,6 +248,13 @@ impl<'h, const WIDTH: usize> Table<'h, WIDTH> {
             self.0.set_word(FIRST, number as u64);
         }
         Some((ENTRIES + number * WIDTH, number + 1))
+    }
+
+    /// The first word of the entry with a number, if there is one and this table has not been replaced.
+    #[inline(always)]
+    pub fn current_entry(self, number: usize) -> Option<usize> {
+        let is_used = self.0.word(SUCCESSOR) == TRUE && number < self.0.word(USED) as usize;
+        Some(self.entry_at(number)).filter(|&entry| is_used && self.0.word(entry) != EMPTY)
     }
 
     /// Says that an iterator counts its position in this table, which is the current one.

@@ -13,32 +13,36 @@ use crate::isolate::Isolate;
 use crate::memory::value::set_layout_and_shape;
 use crate::prelude::*;
 use crate::shape::{self, Shape, flags};
-use perry_abi::cell::typed_array;
+use perry_abi::cell::{gc_bits, typed_array};
 use perry_abi::isolate::{self as abi, InlineCache};
 use perry_abi::program::SlotKind;
 use perry_gc::Mapping;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
+use std::hint::select_unpredictable;
+use std::mem::offset_of;
 
 /// In each table. A key and a shape pick a pair of entries.
 const ENTRIES: usize = 4096;
+const REFILL_PERIOD: u64 = 64;
 /// Past this many, the dependents are mostly entries that have since been replaced.
 const MAX_DEPENDENTS: usize = 1 << 18;
 
 #[repr(u8)]
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Handler {
+    // With the first four, a load is that of one word.
     /// A boxed value in a word of the object.
     Inline,
-    Int32,
-    Integer,
-    Double,
     /// A word of the extension.
     Overflow,
     /// The payload is the value.
     Inherited,
     Absent,
+    Int32,
+    Integer,
+    Double,
     /// The payload is the watched object whose dictionary has the value.
     Volatile,
     ArrayLength,
@@ -78,6 +82,11 @@ impl Entry {
     fn payload<'h>(&self, _: &'h Scope) -> Value<'h> {
         // SAFETY: minor collections keep the payload current, and a major one clears the entry.
         unsafe { Value::from_bits(self.payload.get()) }
+    }
+
+    #[inline(always)]
+    fn give_shape(&self, object: Value) {
+        set_layout_and_shape(object, (self.header.get() >> 16) as u16, (self.header.get() >> 32) as u32);
     }
 
     #[inline(always)]
@@ -235,6 +244,22 @@ pub struct Site {
 const _: () = assert!(size_of::<Site>() == size_of::<InlineCache>());
 
 impl Site {
+    /// Counts a miss at a named site, and says whether to refill it. Doing so at each would keep a site that meets
+    /// several shapes from ever holding the next one, and the processor from predicting its branches.
+    #[inline(always)]
+    pub(crate) fn is_due(&self) -> bool {
+        self.private.replace(self.private.get() + 1) % REFILL_PERIOD < 2
+    }
+
+    /// A keyed site, if the key is the symbol that it serves. A collection that frees that symbol clears the rest.
+    #[inline(always)]
+    pub(crate) fn for_symbol(&self, key: impl Peek) -> Option<&Self> {
+        if key.is_symbol() && self.private.get() == 0 {
+            self.private.set(key.bits());
+        }
+        (key.is_symbol() && self.private.get() == key.bits()).then_some(self)
+    }
+
     #[inline(always)]
     fn set_own(&self, shape: u32, word: usize) {
         self.own_shape.set(shape);
@@ -247,12 +272,39 @@ impl Site {
         self.overflow_offset.set(word as u32 * 8);
     }
 
-    /// Holds a value for a shape until a watched property with this key changes. A site always has the same key.
-    pub(crate) fn set_other(&self, cx: &Scope, shape: u32, key: Key, value: impl Peek) {
-        if self.other_shape.get() == 0 {
+    /// For `instanceof`. The first shape keeps its place.
+    #[inline(always)]
+    pub(crate) fn add_answer(&self, shape: u32, answer: bool) {
+        if self.own_shape.get() == 0 {
+            self.set_own(shape, answer.into());
+        } else if self.is_due() {
+            self.set_overflow(shape, answer.into());
+        }
+    }
+
+    pub(crate) fn forget_answers(&self) {
+        self.own_shape.set(0);
+        self.overflow_shape.set(0);
+    }
+
+    /// Until a watched property with this key changes. A site always has the same key.
+    fn set_other_shape(&self, cx: &Scope, shape: u32, key: Key) {
+        if self.other_shape.replace(shape) == 0 {
             cx.isolate().caches.depend(key, self.other_shape.as_ptr().cast());
         }
-        self.other_shape.set(shape);
+    }
+
+    #[inline(never)]
+    fn set_addition(&self, cx: &Scope, shape: u32, key: Key, word: usize, header: u64) {
+        self.set_other_shape(cx, shape, key);
+        self.other_offset.set(word as u32 * 8);
+        self.payload.set(header);
+    }
+
+    /// Holds a value for a shape.
+    #[inline(never)]
+    pub(crate) fn set_other(&self, cx: &Scope, shape: u32, key: Key, value: impl Peek) {
+        self.set_other_shape(cx, shape, key);
         // SAFETY: the site lasts as long as the isolate, and a major collection clears the shape that guards the value.
         unsafe { cx.isolate().store_outside(self.payload.as_ptr(), value.bits()) };
     }
@@ -271,6 +323,35 @@ impl Site {
     }
 }
 
+/// The value of a data property of a cell, if it is cached as one word. Which word that is takes no branch.
+#[inline(always)]
+pub(crate) fn try_load_directly<'h>(cx: &'h Scope, cell: Value<'h>, key: u64) -> Option<Value<'h>> {
+    let entry = cx.isolate().caches.find(LOADS, cell.header().shape, key)?;
+    let handler = Some(entry.handler.get()).filter(|&handler| handler <= Handler::Absent)?;
+    let elsewhere = std::ptr::from_ref(entry) as u64;
+    let elsewhere = select_unpredictable(handler == Handler::Overflow, cell.word(storage::EXTENSION), elsewhere);
+    let holder = select_unpredictable(handler == Handler::Inline, cell.bits(), elsewhere) as *const u64;
+    // SAFETY: the entry's word is a slot of the object or of its extension, or else its own payload, as the handler says.
+    Some(unsafe { Value::from_bits(*holder.add(entry.word())) })
+}
+
+/// Stores to a boxed inline slot, or adds one, if the way is cached and the collector need not hear of it.
+#[inline(always)]
+pub(crate) fn try_store_directly(cx: &Scope, cell: Value, key: Value, value: Value, kind: Store) -> Option<()> {
+    let entry = cx.isolate().caches.find(STORES, cell.header().shape, key.bits() | (kind == Store::Define) as u64)?;
+    if cell.header().gc & gc_bits::NEEDS_BARRIER != 0 && value.is_cell() {
+        return None;
+    }
+    match entry.handler.get() {
+        Handler::Inline => {}
+        Handler::Int32 if value.int_value().is_some() => {}
+        Handler::AddInline if entry.accepted.get() == ALL_VALUES => entry.give_shape(cell),
+        _ => return None,
+    }
+    cell.set_word(entry.word(), value.bits());
+    Some(())
+}
+
 /// The value of a data property of a cell, if it is cached or in the cell's own dictionary. `key` need only be an
 /// atom or a symbol.
 #[inline(always)]
@@ -284,10 +365,8 @@ pub(crate) fn try_load<'h>(cx: &'h Scope, cell: Value<'h>, key: Key, site: Optio
         return Some(cell.at(entry.word()));
     }
     match entry.handler.get() {
-        Handler::Inherited | Handler::Absent if site.is_some_and(|site| site.other_shape.get() == 0) => None,
         Handler::Inherited | Handler::Absent => {
-            // Otherwise a site would keep for ever the shape that its receiver had while it was being built.
-            site.filter(|site| site.payload.get() == entry.payload.get()).inspect(|site| site.other_shape.set(word));
+            site.inspect(|site| site.set_other(cx, word, key, entry.payload(cx)));
             Some(entry.payload(cx))
         }
         Handler::Integer => Some(Place::Inline(entry.word(), SlotKind::Integer).read(cell)),
@@ -355,6 +434,16 @@ fn try_inherit<'h>(cx: &'h Scope, object: Value, key: Key) -> Option<Option<Valu
     holder.is_null().then_some(None)
 }
 
+/// Whether a plain object has a property of its own, if the key needs no conversion.
+#[inline(always)]
+pub(crate) fn try_has_own(cx: &Scope, object: Value, key: Value) -> Option<bool> {
+    let key = crate::ops::interned_key(cx, key).filter(|_| object.has_tag(Tag::Object))?;
+    let entry = cx.isolate().caches.find(LOADS, object.header().shape, key.bits());
+    let is_own = entry.is_some_and(|entry| entry.handler.get() <= Handler::Overflow)
+        || storage::find(shape::of(cx, object), object, key).is_some();
+    (is_own || super::elements::are_absent(object)).then_some(is_own)
+}
+
 /// Whether an object has a named property, if that is cached.
 #[inline]
 pub(crate) fn try_has(cx: &Scope, object: Value, key: Key) -> Option<bool> {
@@ -414,7 +503,7 @@ fn fill_dependent<'s>(
     payload: impl Peek,
 ) -> &'s Entry {
     let caches = &cx.isolate().caches;
-    let entry = caches.fill(table, shape.word, key.bits(), handler, 0);
+    let entry = caches.fill(table, shape.word, key.bits(), handler, offset_of!(Entry, payload) / 8);
     caches.depend(key, entry.key.as_ptr());
     // SAFETY: the table lasts as long as the isolate, and a major collection clears the key that guards the value.
     unsafe { cx.isolate().store_outside(entry.payload.as_ptr(), payload.bits()) };
@@ -568,12 +657,11 @@ pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: S
             return Place::Overflow(entry.word()).try_write(cx, cell, value);
         }
         Handler::Volatile => return !value.is_callable() && try_store_in_dictionary(cx, cell, key, value, kind),
-        Handler::AddInline
-            if entry.accepted.get() == ALL_VALUES && site.is_some_and(|site| site.other_shape.get() == 0) =>
-        {
-            return false;
+        Handler::AddInline => {
+            let site = site.filter(|_| entry.accepted.get() == ALL_VALUES);
+            site.inspect(|site| site.set_addition(cx, word, key, entry.word(), entry.header.get()));
+            Place::Inline(entry.word(), SlotKind::Tagged)
         }
-        Handler::AddInline => Place::Inline(entry.word(), SlotKind::Tagged),
         Handler::AddInt32 => Place::Inline(entry.word(), SlotKind::Int32),
         Handler::AddInteger => Place::Inline(entry.word(), SlotKind::Integer),
         Handler::AddDouble => Place::Inline(entry.word(), SlotKind::Double),
@@ -583,8 +671,7 @@ pub(crate) fn try_store(cx: &Scope, cell: Value, key: Key, value: Value, kind: S
     if entry.accepted.get() & value_class(value) == 0 {
         return false;
     }
-    let header = entry.header.get();
-    set_layout_and_shape(cell, (header >> 16) as u16, (header >> 32) as u32);
+    entry.give_shape(cell);
     place.try_write(cx, cell, value)
 }
 
@@ -734,10 +821,7 @@ fn cache_addition(
         caches.depend(key, entry.key.as_ptr());
     }
     if let Some(site) = site.filter(|_| handler == Handler::AddInline && accepted == ALL_VALUES) {
-        caches.depend(key, site.other_shape.as_ptr().cast());
-        site.other_shape.set(before.word);
-        site.other_offset.set(word as u32 * 8);
-        site.payload.set(after.header().to_bits());
+        site.set_addition(cx, before.word, key, word, after.header().to_bits());
     }
 }
 

@@ -98,7 +98,20 @@ impl Class {
         }
     }
 
-    /// The same, with an object or `null` for its prototype.
+    /// The same, for a class with a fixed shape, if that takes no collection.
+    #[inline(always)]
+    pub(crate) fn try_create<'h>(&'static self, cx: &'h Scope) -> Option<Value<'h>> {
+        let word = self.fixed_shape.filter(|&word| cx.isolate().shapes.existing(shape_abi::index(word)).is_some())?;
+        cx.try_allocate(Header::new(self.tag, self.layout, word), self.words())
+    }
+
+    /// Whether a value has the class's fixed shape, and so is as it was born.
+    #[inline(always)]
+    pub(crate) fn is_newborn(&self, value: impl Peek) -> bool {
+        value.is_cell() && Some(value.header().shape) == self.fixed_shape
+    }
+
+    /// The same as [`Self::create`], with an object or `null` for its prototype.
     pub fn create_with_prototype<'s>(&'static self, cx: &mut Scope<'s>, prototype: Handle) -> Handle<'s> {
         watch::as_prototype(cx, prototype);
         self.create_in_shape(cx, Some(prototype))

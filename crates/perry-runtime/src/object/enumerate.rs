@@ -93,6 +93,17 @@ pub fn enumerable_own_keys<'s>(cx: &mut Scope<'s>, object: Handle) -> JsResult<H
             array::copy_range(cx, keys, 0..array::length(keys) as usize)
         });
     }
+    if array::ARRAY.is_newborn(object) {
+        let result = array::with_capacity(cx, array::length(object) as usize);
+        for index in 0..array::length(object) as usize {
+            if array::element(object.get(cx), index).is_some() {
+                let cx = &mut *cx.nested();
+                let text = string::from_number(cx, index as f64);
+                array::push_within_capacity(cx, result, text);
+            }
+        }
+        return Ok(result);
+    }
     let keys = object::own_keys(cx, object)?;
     let result = array::with_capacity(cx, keys.len());
     for key in keys.iter().filter(|key| !key.is_symbol()) {

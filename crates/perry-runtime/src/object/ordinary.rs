@@ -64,6 +64,9 @@ pub(crate) fn restrict(cx: &mut Scope, object: Handle, change: Change) {
         |field: Field| if field.key.is_private() { field.attributes } else { field.attributes.without(lost) };
     storage::reshape(cx, object, change, |traits| traits.flags |= restrictions, attributes);
     elements::restrict(object.get(cx), lost);
+    if fixes_length {
+        array::share_frozen_elements(cx, object);
+    }
     if lost != Attributes::NONE {
         watch::attributes_changed(cx, object);
     }

@@ -343,6 +343,8 @@ pub(crate) enum Change {
     PreventExtensions,
     Seal,
     Freeze,
+    MakeSparse,
+    ShareElements,
     /// It stays last, since the id of the prototype is added to it.
     Prototype,
 }

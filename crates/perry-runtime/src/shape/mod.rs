@@ -373,6 +373,12 @@ pub(crate) fn of<'s>(cx: &Scope<'s>, cell: impl Peek) -> &'s Shape {
     from_word(cx, cell.header().shape)
 }
 
+/// The same, unless it has yet to be filled in.
+#[inline(always)]
+pub(crate) fn if_known<'s>(cx: &Scope<'s>, cell: impl Peek) -> Option<&'s Shape> {
+    cx.isolate().shapes.existing(abi::index(cell.header().shape))
+}
+
 /// Whether a value can be stored in a slot of this kind.
 #[inline(always)]
 pub(crate) fn fits(kind: SlotKind, value: impl Peek) -> bool {

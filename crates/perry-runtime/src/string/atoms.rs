@@ -103,14 +103,14 @@ pub(crate) fn find<'h>(cx: &'h Scope, text: Text, hash: u32) -> Option<Value<'h>
 #[inline(always)]
 pub(crate) fn resolve(cx: &Scope, name: &'static StaticAtom<[u8]>) -> Value<'static> {
     let entry = &cx.isolate().atoms.names[name.hash as usize % NAME_CACHE];
-    let (cached, name) = (as_atom(entry.get()), as_atom(std::ptr::from_ref(name).cast::<u8>() as u64));
+    let (cached, text) = (as_atom(entry.get()), &name.bytes);
     // The name is a constant, so this is a comparison or two. Only Latin-1 atoms are cached.
     // SAFETY: an atom of that length has that many bytes.
-    let bytes = |atom: Value| unsafe { std::slice::from_raw_parts(atom.word_address(DATA).cast::<u8>(), length(name)) };
-    if !cached.is_empty() && cached.word(1) == name.word(1) && bytes(cached) == bytes(name) {
+    let bytes = || unsafe { std::slice::from_raw_parts(cached.word_address(DATA).cast::<u8>(), text.len()) };
+    if !cached.is_empty() && cached.word(1) == text.len() as u64 | u64::from(name.hash) << 32 && bytes() == text {
         cached
     } else {
-        resolve_slowly(cx, name, entry)
+        resolve_slowly(cx, as_atom(std::ptr::from_ref(name).cast::<u8>() as u64), entry)
     }
 }
 

@@ -15,23 +15,27 @@ pub(crate) fn try_concat_pair<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'
     if !right.is_string() {
         return try_append_int(cx, left, right.int_value()?);
     }
-    let total = length(left) + length(right);
+    if length(left) + length(right) > MAX_SHORT || length(left) == 0 || length(right) == 0 {
+        return try_rope(cx, left, right);
+    }
+    try_join(cx, flat_text(left), flat_text(right), is_wide(left) || is_wide(right))
+}
+
+/// Joins two strings, if that copies no text and takes no collection.
+#[inline(always)]
+pub(crate) fn try_rope<'h>(cx: &'h Scope, left: Value<'h>, right: Value<'h>) -> Option<Value<'h>> {
     if length(left) == 0 || length(right) == 0 {
         return Some(if length(left) == 0 { right } else { left });
     }
+    let total =
+        Some(length(left) + length(right)).filter(|total| (MAX_SHORT + 1..=MAX_LENGTH as usize).contains(total))?;
     let wide = (left.header().layout | right.header().layout) & form::WIDE;
-    if total > MAX_SHORT {
-        if total > MAX_LENGTH as usize {
-            return None;
-        }
-        // SAFETY: all three words are written below.
-        let rope = unsafe { cx.try_allocate_unfilled(abi::header(form::ROPE | wide), 4) }?;
-        rope.set_word(1, total as u64);
-        rope.set_word(LEFT, left.bits());
-        rope.set_word(RIGHT, right.bits());
-        return Some(rope);
-    }
-    try_join(cx, flat_text(left), flat_text(right), wide != 0)
+    // SAFETY: all three words are written below.
+    let rope = unsafe { cx.try_allocate_unfilled(abi::header(form::ROPE | wide), 4) }?;
+    rope.set_word(1, total as u64);
+    rope.set_word(LEFT, left.bits());
+    rope.set_word(RIGHT, right.bits());
+    Some(rope)
 }
 
 #[inline(always)]
@@ -123,10 +127,16 @@ pub(crate) fn try_concat_short<'h>(cx: &'h Scope, parts: &[Value]) -> Option<Val
 unsafe fn copy_short_part(part: Value, to: *mut u8) -> Option<usize> {
     // SAFETY: the caller's promise, and no text that is passed here is longer.
     let copy = |bytes: &[u8]| unsafe { copy_roughly(bytes, to) };
-    if let Some((word, length)) = part.int_value().and_then(|int| NumberText::short(int.into())) {
+    if let Some(int) = part.int_value()
+        && let Some((word, length)) = NumberText::short(int.unsigned_abs().into())
+    {
+        let sign = usize::from(int < 0);
         // SAFETY: as above.
-        unsafe { to.cast::<[u8; 8]>().write(word) };
-        return Some(length);
+        unsafe {
+            to.write(b'-');
+            to.add(sign).cast::<[u8; 8]>().write(word);
+        }
+        return Some(sign + length);
     }
     if let Some(number) = part.number_value() {
         let text = NumberText::new(number);
@@ -171,24 +181,31 @@ pub(crate) fn join_latin1<'s>(cx: &mut Scope<'s>, list: Handle, separator: Flat,
     check_length(cx, total)?;
     let result = allocate(cx, total, false);
     let (flat, separator, mut position) = (result.get(cx), separator.text(cx), 0);
-    let mut append = |text: Text| {
+    let data = flat.word_address(DATA).cast::<u8>();
+    // SAFETY: the new string has room for every text, and the slack is used only where it has room for that too.
+    let append_any = |position: usize, text: Text| unsafe {
         match text {
-            // SAFETY: the new string has room for the text, and for the slack.
-            Text::Latin1(bytes) if position + SLACK <= total => unsafe {
-                copy_roughly(bytes, flat.word_address(DATA).cast::<u8>().add(position))
-            },
+            Text::Latin1(bytes) if position + SLACK <= total => copy_roughly(bytes, data.add(position)),
             _ => write_text(flat, position, text),
         }
-        position += text.len();
+    };
+    let append = |position: usize, text: Text| {
+        match text {
+            Text::Latin1([]) => {}
+            // SAFETY: as above.
+            Text::Latin1(&[byte]) => unsafe { data.add(position).write(byte) },
+            _ => append_any(position, text),
+        }
+        position + text.len()
     };
     for (index, &element) in array::elements(list.get(cx)).iter().enumerate() {
-        if index != 0 {
-            append(separator);
+        if index != 0 && !separator.is_empty() {
+            position = append(position, separator);
         }
-        match try_text(element) {
-            Some(text) => append(text),
-            None => pieces(element).for_each(&mut append),
-        }
+        position = match try_text(element) {
+            Some(text) => append(position, text),
+            None => pieces(element).fold(position, append),
+        };
     }
     Ok(result)
 }

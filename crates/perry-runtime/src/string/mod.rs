@@ -10,7 +10,7 @@ mod text;
 
 pub use builder::StringBuilder;
 pub use concat::{concat, concat_all};
-pub(crate) use concat::{join_latin1, try_concat_pair, try_concat_short};
+pub(crate) use concat::{join_latin1, try_concat_pair, try_concat_short, try_rope};
 pub use number::{NumberText, parse_binary_radix, parse_number, parse_short_decimal};
 pub use text::{Text, is_white_space};
 
@@ -397,10 +397,20 @@ pub fn from_wtf8<'s>(cx: &mut Scope<'s>, bytes: &[u8]) -> Handle<'s> {
     if bytes.is_ascii() {
         return from_text(cx, Text::Latin1(bytes));
     }
-    let mut builder = StringBuilder::with_capacity(bytes.len());
-    for sequence in bytes.chunk_by(|_, next| next & 0xC0 == 0x80) {
-        let lead = sequence[0] as u32 & if sequence.len() == 1 { 0x7F } else { 0x7F >> sequence.len() };
-        builder.push_code_point(sequence[1..].iter().fold(lead, |code, &byte| code << 6 | byte as u32 & 0x3F));
+    let (mut builder, mut rest) = (StringBuilder::with_capacity(bytes.len() + SLACK), bytes);
+    while let Some(lead) = rest.first() {
+        let taken;
+        (taken, rest) = rest.split_at(match lead.leading_ones() {
+            0 => Text::Latin1(rest).ascii_length(),
+            count => rest.len().min(count as usize),
+        });
+        match lead.is_ascii() {
+            true => builder.push_text(Text::Latin1(taken)),
+            false => {
+                let high = u32::from(*lead) & 0x7F >> taken.len();
+                builder.push_code_point(taken[1..].iter().fold(high, |code, &byte| code << 6 | u32::from(byte) & 0x3F));
+            }
+        }
     }
     from_text(cx, builder.text())
 }
@@ -412,7 +422,10 @@ pub fn from_code_unit<'s>(cx: &mut Scope<'s>, unit: u16) -> Handle<'s> {
 
 /// <https://tc39.es/ecma262/#sec-numeric-types-number-tostring>, in base ten.
 pub fn from_number<'s>(cx: &mut Scope<'s>, number: f64) -> Handle<'s> {
-    from_text(cx, Text::Latin1(NumberText::new(number).as_bytes()))
+    match try_concat_short(cx, &[Value::number(number)]) {
+        Some(text) => cx.root(text),
+        None => from_text(cx, Text::Latin1(NumberText::new(number).as_bytes())),
+    }
 }
 
 /// Some code units of a string, which must have them.

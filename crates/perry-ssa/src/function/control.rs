@@ -34,8 +34,9 @@ pub enum Jump {
 pub struct Completion {
     /// [`NORMAL`], [`THROWN`], or the position of a jump in `jumps`, counted on from those.
     pub token: Variable,
-    /// What was thrown or returned.
-    pub value: Variable,
+    /// What was thrown. It is kept apart from what is returned, so that predictions of the two do not mix.
+    pub error: Variable,
+    result: Variable,
     entry: Block,
     jumps: Vec<Jump>,
 }
@@ -106,30 +107,33 @@ impl Builder<'_, '_> {
 
     /// Runs `finally` once, however `body` ends, and then resumes that ending.
     pub(super) fn try_finally(&mut self, body: impl FnOnce(&mut Self), finally: impl FnOnce(&mut Self, &Completion)) {
-        let (token, value, entry) = (self.declare(), self.declare(), self.new_block());
-        self.controls.push(Control::Finally(Completion { token, value, entry, jumps: Vec::new() }));
-        let complete = |this: &mut Self, kind: i64, result: Value| {
+        let undefined = self.undefined();
+        let (token, error, result) = (self.declare(), self.variable(undefined), self.variable(undefined));
+        let entry = self.new_block();
+        self.controls.push(Control::Finally(Completion { token, error, result, entry, jumps: Vec::new() }));
+        let complete = |this: &mut Self, kind: i64| {
             let kind = this.int(kind);
             this.write(token, kind);
-            this.write(value, result);
         };
-        let undefined = self.undefined();
         let normally = |this: &mut Self| {
             body(this);
-            complete(this, NORMAL, undefined);
+            complete(this, NORMAL);
         };
-        self.try_catch(normally, |this, exception| complete(this, THROWN, exception));
+        self.try_catch(normally, |this, exception| {
+            this.write(error, exception);
+            complete(this, THROWN);
+        });
         let Some(Control::Finally(completion)) = self.controls.pop() else { unreachable!("controls nest") };
         self.fall_into(entry);
         finally(self, &completion);
-        let (token, value) = (self.read(token), self.read(value));
+        let (token, error, result) = (self.read(token), self.read(error), self.read(result));
         let blocks = self.switch(token, 2 + completion.jumps.len());
         self.block = blocks[THROWN as usize];
         self.body.blocks[blocks[THROWN as usize]].cold = true;
-        self.throw(value);
+        self.throw(error);
         for (&jump, &block) in completion.jumps.iter().zip(&blocks[2..]) {
             self.block = block;
-            self.go(jump, value);
+            self.go(jump, result);
         }
         self.block = blocks[NORMAL as usize];
     }
@@ -155,7 +159,7 @@ impl Builder<'_, '_> {
                         completion.jumps.push(jump);
                     }
                     let index = completion.jumps.iter().take_while(|&&known| known != jump).count();
-                    let Completion { token, value: result, entry, .. } = *completion;
+                    let Completion { token, result, entry, .. } = *completion;
                     let index = self.int(THROWN + 1 + index as i64);
                     self.write(token, index);
                     self.write(result, value);

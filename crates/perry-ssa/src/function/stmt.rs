@@ -183,7 +183,7 @@ impl Builder<'_, '_> {
         self.divert(more, false, exit);
         let key = self.runtime(Call::GetKeyed, &[keys, index]);
         self.count(counter);
-        let present = self.runtime(Call::StillHasKey, &[object, key]);
+        let present = self.runtime(Call::StillHasKey, &[object, key, keys]);
         self.divert(present, false, header);
         key
     }
@@ -217,7 +217,7 @@ impl Builder<'_, '_> {
     fn dispose(&mut self, resources: &[hir::Resource], completion: &Completion) {
         let (token, thrown) = (self.read(completion.token), self.int(THROWN));
         let has_thrown = self.runtime(Call::StrictEqual, &[token, thrown]);
-        let error = self.choose(has_thrown, |this| this.read(completion.value), |this| this.empty());
+        let error = self.choose(has_thrown, |this| this.read(completion.error), |this| this.empty());
         let error = self.variable(error);
         let (yes, no) = (self.boolean(true), self.boolean(false));
         // An `await using` of nothing still takes a turn of the job queue, unless a real one already has.

@@ -85,8 +85,35 @@ pub fn concat<'s>(cx: &mut Scope<'s>, this: Handle<'s>, args: Args<'s>) -> JsRes
 
 pub fn flat<'s>(cx: &mut Scope<'s>, object: Handle, length: u64, args: Args) -> JsResult<Handle<'s>> {
     let depth = args.get(0).to_option().map_or(Ok(1.0), |depth| to_integer_or_infinity(cx, depth))?;
+    let is_private = has_default_species(cx, object);
     let result = species_create(cx, object, 0)?;
+    if is_private
+        && depth == 1.0
+        && let Some(count) = plain_flat_length(cx, object, length)
+    {
+        array::reserve(cx, result, count);
+        for item in array::elements(object.get(cx)) {
+            let items = if item.has_tag(Tag::Array) { array::elements(*item) } else { std::slice::from_ref(item) };
+            items
+                .iter()
+                .filter(|item| !item.is_empty())
+                .for_each(|&item| array::push_within_capacity(cx, result, item));
+        }
+        return Ok(result);
+    }
     flatten_into(cx, result, 0, object, length, depth).map(|_| result)
+}
+
+/// The most elements that flattening an array by one level can give, if that runs no user code.
+fn plain_flat_length(cx: &Scope, object: Handle, length: u64) -> Option<usize> {
+    let count = |&item: &Value| match item.tag() {
+        Some(Tag::Array) => array::is_simple(cx, item).then(|| array::length(item) as usize),
+        Some(Tag::Proxy | Tag::CallableProxy) => None,
+        _ => Some(1),
+    };
+    let total: Option<usize> =
+        is_simple(cx, object, length).then(|| array::elements(object.get(cx)).iter().map(count).sum())?;
+    total.filter(|&total| total <= array::MAX_DENSE_LENGTH)
 }
 
 /// <https://tc39.es/ecma262/#sec-flattenintoarray>

@@ -49,7 +49,8 @@ static MAP_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         Member::to_string_tag("Map"),
         Member::intrinsic("@@iterator", &ENTRIES),
     ],
-);
+)
+.on_change(iterator::on_prototype_change);
 
 static SET: Native = Native::new(
     "set",
@@ -72,7 +73,8 @@ pub(super) static MAP_ITERATOR: Class = Class::new(Tag::MapIterator, 4, &MAP_ITE
 
 static MAP_ITERATOR_PROTOTYPE: Intrinsic =
     Intrinsic::object(&[Member::iterator_next(&MAP_ITERATOR), Member::to_string_tag("Map Iterator")])
-        .with_parent(&ITERATOR_PROTOTYPE);
+        .with_parent(&ITERATOR_PROTOTYPE)
+        .on_change(iterator::on_prototype_change);
 
 fn get_or_insert<'s>(
     cx: &mut Scope<'s>,
@@ -80,8 +82,9 @@ fn get_or_insert<'s>(
     key: Handle<'s>,
     make: impl FnOnce(&mut Scope<'s>, Handle<'s>) -> JsResult<Handle<'s>>,
 ) -> JsResult<Handle<'s>> {
-    if has(cx, map, key) {
-        return Ok(map_get(cx, map, key));
+    let found = map_get(cx, map, key);
+    if !found.is_undefined() || has(cx, map, key) {
+        return Ok(found);
     }
     let key = key.number_value().map_or(key, |number| cx.number(number + 0.0));
     let value = make(cx, key)?;

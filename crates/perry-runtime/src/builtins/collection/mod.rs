@@ -104,10 +104,36 @@ pub(crate) fn try_has(collection: Value, key: Value) -> Option<bool> {
     Some(if is_map(collection) { probe.find::<2>(collection).is_some() } else { probe.find::<1>(collection).is_some() })
 }
 
+/// The first word of the entry for an int32, an object or a string that has its hash, or that there is none, unless it
+/// takes a comparison of texts to tell.
+#[inline(always)]
+fn find_identical<const WIDTH: usize>(collection: Value, key: Value) -> Option<Option<usize>> {
+    let hash = match key.tag() {
+        None => key.int_value().map(|_| hash_bits(key.bits()))?,
+        Some(Tag::String) => Some(stored_hash(key)).filter(|&hash| hash != 0)?,
+        Some(tag) => identity_hash_if_any(Some(key).filter(|_| tag >= Tag::FIRST_OBJECT)?)?,
+    };
+    let table = table::<WIDTH>(collection)?;
+    let found = table.find(hash, |_| true);
+    found.is_none_or(|entry| table.0.at(entry) == key).then_some(found)
+}
+
+#[inline(always)]
+pub(crate) fn try_get_identical<'h>(map: Value<'h>, key: Value<'h>) -> Option<Value<'h>> {
+    Some(find_identical::<2>(map, key)?.map_or(Value::UNDEFINED, |entry| map.at(TABLE).at(entry + 1)))
+}
+
+#[inline(always)]
+pub(crate) fn try_has_identical(collection: Value, key: Value) -> Option<bool> {
+    let found =
+        if is_map(collection) { find_identical::<2>(collection, key) } else { find_identical::<1>(collection, key) };
+    found.map(|entry| entry.is_some())
+}
+
 /// Adds or replaces an entry, if its key is no rope and there is room.
 #[inline(always)]
 pub(crate) fn try_insert<'h, const WIDTH: usize>(
-    cx: &Scope,
+    cx: &'h Scope,
     collection: Value<'h>,
     mut entry: [Value<'h>; WIDTH],
 ) -> Option<()> {
@@ -116,7 +142,9 @@ pub(crate) fn try_insert<'h, const WIDTH: usize>(
         entry.get(1).inspect(|&&value| table.0.set_field(cx, found + 1, value));
         return Some(());
     }
-    let table = table::<WIDTH>(collection).filter(|table| !table.is_full())?;
+    let first_table =
+        || Table::try_allocate_least(cx).inspect(|table: &Table<WIDTH>| collection.set_field(cx, TABLE, table.0));
+    let table = table::<WIDTH>(collection).or_else(first_table).filter(|table| !table.is_full())?;
     if probe.hash == 0 && probe.key.is_object() {
         probe.hash = object::identity_hash(cx, probe.key);
     }
@@ -167,6 +195,10 @@ fn insert<const WIDTH: usize>(cx: &mut Scope, collection: Handle, entry: [Handle
         rebuild::<WIDTH>(cx, collection);
     }
     Ok(())
+}
+
+pub fn new_collection<'s>(cx: &mut Scope<'s>, is_map: i64) -> Handle<'s> {
+    if is_map != 0 { MAP_CLASS.create(cx) } else { SET_CLASS.create(cx) }
 }
 
 pub fn map_get<'s>(cx: &mut Scope<'s>, map: Handle, key: Handle) -> Handle<'s> {
@@ -241,7 +273,7 @@ fn step<'s, const WIDTH: usize>(cx: &mut Scope<'s>, iterator: Handle) -> JsResul
     }))
 }
 
-pub(crate) fn stepper_of(iterator: Handle) -> i32 {
+pub(crate) fn stepper_of(iterator: impl Peek) -> i32 {
     match (IterationKind::from_word(iterator.word(KIND)), iterator.header().tag) {
         (IterationKind::Entries, Tag::MapIterator) => stepper::MAP_ENTRIES,
         (IterationKind::Entries, _) => stepper::OTHER,
@@ -251,6 +283,22 @@ pub(crate) fn stepper_of(iterator: Handle) -> i32 {
 
 #[inline(always)]
 pub(crate) fn step_collection<'h>(cx: &'h Scope, iterator: Value<'h>) -> Value<'h> {
+    let (seen, position) = (iterator.at(SEEN_TABLE), iterator.word(POSITION) as usize);
+    let word = match iterator.header().tag {
+        _ if seen.is_empty() => None,
+        Tag::MapIterator => {
+            let gives_values = iterator.word(KIND) == IterationKind::Values as u64;
+            Table::<2>(seen).current_entry(position).map(|entry| entry + usize::from(gives_values))
+        }
+        _ => Table::<1>(seen).current_entry(position),
+    };
+    let Some(word) = word else { return step_carefully(cx, iterator) };
+    iterator.set_word(POSITION, position as u64 + 1);
+    seen.at(word)
+}
+
+#[inline(never)]
+fn step_carefully<'h>(cx: &'h Scope, iterator: Value<'h>) -> Value<'h> {
     let entry =
         if iterator.header().tag == Tag::MapIterator { advance::<2>(cx, iterator) } else { advance::<1>(cx, iterator) };
     let gives_values = matches!(IterationKind::from_word(iterator.word(KIND)), IterationKind::Values);
@@ -268,6 +316,27 @@ fn new_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, kind: IterationKind)
     iterator.set_field(cx, ITERATED, collection);
     iterator.set_word(KIND, kind as u64);
     iterator
+}
+
+/// What the original `Symbol.iterator` gives for a Map or a Set that has no properties, if that takes no collection.
+#[inline(always)]
+pub(crate) fn try_iterate<'h>(cx: &'h Scope, collection: Value) -> Option<Value<'h>> {
+    let (iterator, kind) = match MAP_CLASS.is_newborn(collection) {
+        true => (map::MAP_ITERATOR.try_create(cx)?, IterationKind::Entries),
+        false => (SET_CLASS.is_newborn(collection).then(|| set::SET_ITERATOR.try_create(cx))??, IterationKind::Values),
+    };
+    iterator.set_word(ITERATED, collection.bits());
+    if let Some(table) = table::<1>(collection) {
+        table.note_iterator();
+        iterator.set_word(SEEN_TABLE, table.0.bits());
+    }
+    iterator.set_word(KIND, kind as u64);
+    Some(iterator)
+}
+
+#[inline(always)]
+pub(crate) fn is_newborn_iterator(value: Value) -> bool {
+    map::MAP_ITERATOR.is_newborn(value) || set::SET_ITERATOR.is_newborn(value)
 }
 
 /// Calls `visit` with each key and value of a Map or a Set, which may change meanwhile, for as long as it gives `true`.
@@ -322,8 +391,11 @@ pub(crate) fn collection_iterator<'s>(cx: &mut Scope<'s>, collection: Handle, is
 pub(crate) fn drain_into(cx: &mut Scope, iterator: Handle, list: Handle) {
     let count = iterator.field(cx, ITERATED).to_option().map_or(0, size);
     array::reserve(cx, list, array::length(list) as usize + count);
-    let steps = std::iter::repeat_with(|| step_collection(cx, iterator.get(cx)));
-    steps.take_while(|value| !value.is_empty()).for_each(|value| array::push_within_capacity(cx, list, value));
+    let (vector, start) = (list.field(cx, array::ELEMENTS), array::length(list) as usize);
+    let steps = std::iter::repeat_with(|| step_collection(cx, iterator.get(cx))).take_while(|value| !value.is_empty());
+    let count = steps.zip(1 + start..).map(|(value, word)| vector.set_word(word, value.bits())).count();
+    vector.note_stores(cx, 1 + start, count);
+    array::set_dense_length(cx, list, start + count);
 }
 
 /// What the constructors of all four collections do. `original` is the prototype's own `set` or `add`, which `insert`
@@ -352,6 +424,15 @@ fn construct_collection<'s>(
         ));
     }
     let source = args.get(0);
+    if original.is(adder) && class.is_newborn(source) && cx.isolate().is_intact(perry_abi::Fuse::OriginalIterators) {
+        if size(source) != 0 {
+            let table = cx.load(source, TABLE);
+            let copy = if takes_pairs { Table::<2>::rebuild(cx, table) } else { Table::<1>::rebuild(cx, table) };
+            collection.set_field(cx, TABLE, copy);
+            collection.set_word(SIZE, size(source) as u64);
+        }
+        return Ok(collection);
+    }
     if original.is(adder) && matches!(class.tag, Tag::Map | Tag::Set) && array::iterates_simply(cx, source) {
         // Repeated keys may leave most of the room unused, so a long list starts with less.
         let expected = (array::length(source) as usize).min(MAX_EXPECTED_SIZE);

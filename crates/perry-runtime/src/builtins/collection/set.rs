@@ -57,7 +57,8 @@ static SET_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         Member::to_string_tag("Set"),
         Member::intrinsic("@@iterator", &VALUES),
     ],
-);
+)
+.on_change(iterator::on_prototype_change);
 
 static ADD: Native = Native::new(
     "add",
@@ -80,7 +81,8 @@ pub(super) static SET_ITERATOR: Class = Class::new(Tag::SetIterator, 4, &SET_ITE
 
 static SET_ITERATOR_PROTOTYPE: Intrinsic =
     Intrinsic::object(&[Member::iterator_next(&SET_ITERATOR), Member::to_string_tag("Set Iterator")])
-        .with_parent(&ITERATOR_PROTOTYPE);
+        .with_parent(&ITERATOR_PROTOTYPE)
+        .on_change(iterator::on_prototype_change);
 
 /// <https://tc39.es/ecma262/#sec-set-records>
 struct SetLike<'s> {

@@ -141,6 +141,14 @@ pub fn time_value(date: Value) -> f64 {
     date.at(TIME).number_value().unwrap_or(f64::NAN)
 }
 
+/// The same, for a date that is as it was born, under a prototype that no program has changed.
+#[inline]
+pub(crate) fn try_time(cx: &Scope, value: Value) -> Option<f64> {
+    let prototype = CLASS.is_newborn(value).then(|| crate::shape::of(cx, value).known_prototype(cx))?;
+    (prototype.is_cell() && !crate::shape::of(cx, prototype).has(crate::shape::flags::CHANGED))
+        .then(|| time_value(value))
+}
+
 fn store<'s>(cx: &Scope<'s>, date: Handle, time: f64) -> Handle<'s> {
     date.set_field(cx, TIME, Value::number(time));
     cx.number(time)

@@ -49,7 +49,11 @@ impl<'s> Search<'s> {
     pub fn find_as(self, cx: &mut Scope, from: usize, sticky: bool) -> JsResult<Option<Range<usize>>> {
         let mut captures = self.state.captures.borrow_mut();
         let found = run(cx, self.pattern.regex(cx), self.text, from, sticky, &mut captures)?.then(|| captures.range());
-        Ok(found.inspect(|range| self.state.last_match.note(cx, self.pattern, self.text, range.start)))
+        if let Some(range) = &found {
+            self.state.last_start.set(range.start);
+            legacy::note_match(cx, self.pattern, self.text);
+        }
+        Ok(found)
     }
 
     /// Where the next match of a series is looked for.

@@ -3,30 +3,19 @@
 use super::{Pattern, state};
 use crate::prelude::*;
 use perry_regex::Captures;
-use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
-#[derive(Default)]
-pub(super) struct LastMatch {
-    /// The pattern, the text, and what has been assigned to `input` since, or else `EMPTY`.
-    values: OnceCell<[Persistent; 3]>,
-    start: Cell<usize>,
+/// The pattern, the text, and what has been assigned to `input` since, or else `EMPTY`.
+fn last_values<'s>(cx: &Scope<'s>) -> [Handle<'s>; 3] {
+    cx.isolate().last_match.each_ref().map(|root| cx.root(root.get(cx)))
 }
 
-impl LastMatch {
-    #[inline]
-    fn values(&self, cx: &Scope) -> &[Persistent; 3] {
-        self.values.get_or_init(|| std::array::from_fn(|_| Persistent::new(cx, Value::EMPTY)))
-    }
-
-    #[inline(always)]
-    pub fn note(&self, cx: &Scope, pattern: Pattern, text: Flat, start: usize) {
-        let [last_pattern, last_text, assigned] = self.values(cx);
-        last_pattern.set(cx, pattern.0);
-        last_text.set(cx, text);
-        assigned.set(cx, Value::EMPTY);
-        self.start.set(start);
-    }
+#[inline(always)]
+pub(super) fn note_match(cx: &Scope, pattern: Pattern, text: Flat) {
+    let [last_pattern, last_text, assigned] = &cx.isolate().last_match;
+    last_pattern.set(pattern.0);
+    last_text.set(text);
+    assigned.set(Value::EMPTY);
 }
 
 macro_rules! part {
@@ -67,13 +56,12 @@ enum Part {
 }
 
 fn read<'s>(cx: &mut Scope<'s>, part: Part) -> JsResult<Handle<'s>> {
-    let last = &state(cx).last_match;
-    let [pattern, text, _] = last.values(cx).each_ref().map(|value| value.get(cx));
+    let [pattern, text, _] = last_values(cx);
     if pattern.is_empty() {
         return Ok(cx.root(string::empty(cx)));
     }
     let (regex, text, mut captures) = (Pattern(pattern).regex(cx), string::flatten(cx, text), Captures::default());
-    super::exec::run(cx, regex, text, last.start.get(), true, &mut captures)?;
+    super::exec::run(cx, regex, text, state(cx).last_start.get(), true, &mut captures)?;
     let group = |index: usize| (index < regex.group_count()).then(|| captures.group(index)).flatten();
     let range: Option<Range<usize>> = match part {
         Part::Group(index) => group(index),
@@ -85,12 +73,12 @@ fn read<'s>(cx: &mut Scope<'s>, part: Part) -> JsResult<Handle<'s>> {
 }
 
 fn get_input<'s>(cx: &mut Scope<'s>, _: Handle<'s>, _: Args<'s>) -> JsResult<Handle<'s>> {
-    let [_, text, assigned] = state(cx).last_match.values(cx).each_ref().map(|value| value.get(cx));
+    let [_, text, assigned] = last_values(cx);
     Ok([assigned, text].into_iter().find(|value| !value.is_empty()).unwrap_or(cx.root(string::empty(cx))))
 }
 
 fn set_input<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let input = to_string(cx, args.get(0))?;
-    state(cx).last_match.values(cx)[2].set(cx, input);
+    cx.isolate().last_match[2].set(input);
     Ok(Handle::UNDEFINED)
 }

@@ -47,7 +47,8 @@ struct State {
     result_model: OnceCell<Persistent>,
     /// A program has changed something that the methods look up.
     is_patched: Cell<bool>,
-    last_match: legacy::LastMatch,
+    /// Where the last match started.
+    last_start: Cell<usize>,
 }
 
 #[inline(always)]

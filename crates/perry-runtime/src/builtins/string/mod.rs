@@ -84,6 +84,7 @@ pub static STRING_PROTOTYPE: Intrinsic = Intrinsic::prototype(
         Member::method("@@iterator", 0, iterator::create),
     ],
 )
+.on_change(crate::iterator::on_prototype_change)
 .with_class(&primitive::STRING_OBJECT, |cx, prototype| prototype.set_field(cx, primitive::WRAPPED, string::empty(cx)));
 
 /// The string that a method works on. It may be a rope.

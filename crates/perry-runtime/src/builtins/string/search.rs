@@ -28,8 +28,10 @@ fn find_mixed(text: Text, needle: Text, from: usize) -> Option<usize> {
 }
 
 #[inline]
-fn occurs_at(text: Text, needle: Text, at: usize) -> bool {
-    at + needle.len() <= text.len() && text.slice(at..at + needle.len()) == needle
+pub fn occurs_at(text: Text, needle: Text, at: usize) -> bool {
+    // Most tries fail at once, and need no call.
+    let starts_alike = || needle.is_empty() || text.unit(at) == needle.unit(0);
+    at + needle.len() <= text.len() && starts_alike() && text.slice(at..at + needle.len()) == needle
 }
 
 /// The text, and a first argument that must not be a regular expression.
