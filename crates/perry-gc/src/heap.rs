@@ -328,18 +328,23 @@ impl Heap {
     /// write barrier.
     pub unsafe fn trim_front(&mut self, vector: Ref, count: usize) -> Ref {
         let (head, rest) = (vector.head(), Ref(vector.slot(count).0));
+        debug_assert!(head.tag() == Tag::Elements as u8);
         rest.slot(0).set(head.0 - ((count as u64) << 32));
         Ref::fill(vector.0, count * 8);
         if self.marking.is_some() {
             // The work list may have the old address, so the marker must find the rest again, through its holder.
             rest.set_gc(head.gc() & !bits::COLOURS);
         }
-        if !self.is_young(vector.address()) && head.gc() & bits::NEEDS_BARRIER == 0 && !self.is_unsealed(vector) {
+        if self.is_young(vector.address()) || self.is_unsealed(vector) {
+            return rest;
+        }
+        // A dead slot of a frame may still point here, so what is left behind must be a cell of its space.
+        vector.set_gc(head.gc() & bits::LARGE | bits::NEEDS_BARRIER);
+        if head.gc() & bits::NEEDS_BARRIER == 0 {
             // The log has the old address. A queue trims one vector again and again, so it is usually the last entry.
             self.remembered.cells.pop_if(|last| *last == vector);
             self.remembered.cells.push(rest);
         }
-        debug_assert!(head.tag() == Tag::Elements as u8);
         rest
     }
 

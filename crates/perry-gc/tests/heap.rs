@@ -189,6 +189,22 @@ fn a_long_list_needs_no_machine_stack_and_its_memory_is_given_back() {
 }
 
 #[test]
+fn a_stale_root_to_the_front_of_a_trimmed_vector_is_harmless() {
+    for slots in [40, 400_000] {
+        let mut mutator = Mutator::new(Options { verify: true, ..Options::default() });
+        let vector = mutator.vector(0, slots);
+        *word(vector, 0) = *word(vector, 0) & !0xFF | Tag::Elements as u64;
+        *word(vector, slots) = box_int(7);
+        *mutator.root(0) = vector;
+        mutator.collect();
+        // SAFETY: the vector has that many slots, and only the root, which stands for a dead slot, is left as it was.
+        *mutator.root(1) = unsafe { mutator.heap.trim_front(reference(*mutator.root(0)), 3) }.address();
+        mutator.collect();
+        assert_eq!(*word(*mutator.root(1), slots - 3), box_int(7));
+    }
+}
+
+#[test]
 fn a_fragmented_heap_is_compacted() {
     let mut mutator = Mutator::new(Options::default());
     (0..100_000).for_each(|_| mutator.prepend(0, 15));

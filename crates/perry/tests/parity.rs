@@ -4,6 +4,8 @@
 //! is `main`. Those in `test-parity/known-gaps.txt` must fail. If `PERRY_NODE` names Node, it checks the recordings.
 //! `PERRY_COMPILER`, `PERRY_FLAGS` and `PERRY_EMULATOR` test a release, or other kinds of executable.
 
+mod stress;
+
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -12,8 +14,6 @@ use std::sync::{Arc, Once};
 
 /// The seconds that a compiler or a program gets before it is taken to have hung.
 const TIME_LIMIT: &str = "300";
-const STRESS: [&str; 4] =
-    ["PERRY_GC_ZEAL", "PERRY_GC_PROTECT_FROMSPACE", "PERRY_GC_VERIFY_EVACUATION", "PERRY_GC_DIAG"];
 
 type Check = Box<dyn FnOnce(&Case) -> Result<(), Failed> + Send>;
 
@@ -125,24 +125,19 @@ impl Case {
             return Err(format!("the build ended with {}\n{}", build.status, excerpt(&build.stderr)).into());
         }
         let words = std::env::var_os("PERRY_EMULATOR").into_iter().chain([executable.into()]).collect::<Vec<_>>();
-        let start = |variables: &[&str]| {
-            run(self.command(&words[0]).args(&words[1..]).envs(variables.iter().map(|name| (name, "1"))))
+        let start = || {
+            let mut command = self.command(&words[0]);
+            command.args(&words[1..]);
+            command
         };
-        self.compare(&start(&[])?)?;
+        self.compare(&run(&mut start())?)?;
         if self.name.contains("/gc_") || self.name.contains("/types_") {
-            let output = start(&STRESS)?;
+            let output = run(stress::apply(&mut start(), 1))?;
             self.compare(&output).map_err(|failed| format!("under zeal, {}", failed.message().unwrap_or_default()))?;
-            let report = String::from_utf8_lossy(&output.stderr);
-            let count = |name: &str| {
-                report
-                    .split_whitespace()
-                    .find_map(|word| word.strip_prefix(name)?.strip_prefix('=')?.parse::<u64>().ok())
-            };
-            let required = &["moved", "compacted", "incremental", "pretenured_bytes"];
-            let mut required = required.iter().take(if self.name.contains("/gc_") { required.len() } else { 1 });
-            if let Some(name) = required.find(|name| count(name).unwrap_or(0) == 0) {
-                return Err(format!("under zeal, `{name}` is zero\n{report}").into());
-            }
+            stress::check_report(
+                &output,
+                if self.name.contains("/gc_") { stress::EVERYTHING } else { &stress::EVERYTHING[..1] },
+            )?;
         }
         Ok(())
     }

@@ -1,65 +1,97 @@
 //! Generated programs must print the same when they are generic, optimised by either back end, and optimised on wrong
-//! predictions; and under Node, if `PERRY_NODE` names it.
+//! predictions; and under Node, if `PERRY_NODE` names it. Those that exercise the heap must do so under stress.
 //!
-//! `PERRY_SEEDS=FIRST..END` picks other seeds than the usual few.
+//! `PERRY_SEEDS=FIRST..END` picks other seeds than the usual few, and `PERRY_HEAP_BATCHES` other batches.
 
+mod dice;
+mod heap;
 mod program;
+#[path = "../stress/mod.rs"]
+mod stress;
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use libtest_mimic::{Arguments, Trial};
+use std::ops::Range;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Output};
 
-const USUAL_SEEDS: &str = "0..24";
+const GENERIC: &[&str] = &["--no-optimize", "--backend", "cranelift"];
+
+type Check = fn(u64, &Path) -> Result<(), String>;
 
 fn main() {
-    let seeds = std::env::var("PERRY_SEEDS").unwrap_or_else(|_| USUAL_SEEDS.to_owned());
-    let (first, end) = seeds.split_once("..").expect("PERRY_SEEDS is FIRST..END");
-    let seeds = first.parse::<u64>().expect("a seed is a number")..end.parse().expect("a seed is a number");
-    let trials = seeds.map(|seed| Trial::test(format!("seed_{seed}"), move || check(seed))).collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    let seeds = range("PERRY_SEEDS", 0..24).map(|seed| trial("seed", seed, program::generate, check_optimizer));
+    let batches = range("PERRY_HEAP_BATCHES", 0..2).map(|batch| trial("heap", batch, heap::generate, check_collector));
+    libtest_mimic::run(&Arguments::from_args(), seeds.chain(batches).collect()).exit();
 }
 
-fn check(seed: u64) -> Result<(), Failed> {
-    let folder = tempfile::tempdir()?;
-    let source = folder.path().join("program.ts");
-    std::fs::write(&source, program::generate(seed))?;
-    let outcome = compare(seed, &source);
-    outcome.map_err(|error| format!("{error}\nthe program is {}", folder.keep().join("program.ts").display()).into())
+fn range(variable: &str, usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = std::env::var(variable) else { return usual };
+    let ends = text.split_once("..").and_then(|(first, end)| Some(first.parse().ok()?..end.parse().ok()?));
+    ends.unwrap_or_else(|| panic!("{variable} is FIRST..END"))
 }
 
-fn compare(seed: u64, source: &Path) -> Result<(), String> {
-    let expected = compile_and_run(source, &["--no-optimize", "--backend", "cranelift"], "0")?;
-    let agree = |name: &str, output: String| match expected.lines().zip(output.lines()).find(|(a, b)| a != b) {
-        Some((generic, other)) => Err(format!("{name} disagrees with generic code:\n  {other}\n  {generic}")),
-        None if expected != output => Err(format!("{name} prints more or less than generic code")),
-        None => Ok(()),
-    };
+fn trial(kind: &str, seed: u64, generate: fn(u64) -> String, check: Check) -> Trial {
+    Trial::test(format!("{kind}_{seed}"), move || {
+        let folder = tempfile::tempdir()?;
+        let source = folder.path().join("program.ts");
+        std::fs::write(&source, generate(seed))?;
+        let outcome = check(seed, &source);
+        outcome
+            .map_err(|error| format!("{error}\nthe program is {}", folder.keep().join("program.ts").display()).into())
+    })
+}
+
+fn check_optimizer(seed: u64, source: &Path) -> Result<(), String> {
+    let expected = output_of(&mut compile(source, GENERIC)?)?;
     if let Some(node) = std::env::var_os("PERRY_NODE") {
-        agree("Node", output_of(Command::new(node).arg(source))?)?;
+        agree("Node", Command::new(node).arg(source), &expected)?;
     }
     // The optimising back end is slow, and sees the same input.
     let backend = if seed.is_multiple_of(4) { "llvm" } else { "cranelift" };
-    agree("optimised code", compile_and_run(source, &["--backend", backend], "17")?)?;
-    let misled = compile_and_run(source, &["--backend", "cranelift", "--mislead", &seed.to_string()], "5")?;
-    agree("misled code", misled)
+    agree("optimised code", compile(source, &["--backend", backend])?.env("PERRY_GC_ZEAL", "17"), &expected)?;
+    let mut misled = compile(source, &["--backend", "cranelift", "--mislead", &seed.to_string()])?;
+    agree("misled code", misled.env("PERRY_GC_ZEAL", "5"), &expected).map(drop)
 }
 
-fn compile_and_run(source: &Path, flags: &[&str], zeal: &str) -> Result<String, String> {
-    let executable = source.with_extension("");
-    output_of(
-        Command::new(env!("CARGO_BIN_EXE_perry"))
-            .args(["compile", "--verify", "-o"])
-            .args([&executable, source])
-            .args(flags),
-    )?;
-    output_of(Command::new(&executable).env("PERRY_GC_ZEAL", zeal))
+fn check_collector(batch: u64, source: &Path) -> Result<(), String> {
+    let expected = output_of(&mut match std::env::var_os("PERRY_NODE") {
+        Some(node) => {
+            let mut node = Command::new(node);
+            node.arg(source);
+            node
+        }
+        None => compile(source, GENERIC)?,
+    })?;
+    for backend in ["llvm", "cranelift"] {
+        let mut executable = compile(source, &["--backend", backend])?;
+        let period = [7, 11, 13][batch as usize % 3];
+        stress::check_report(&agree(backend, stress::apply(&mut executable, period), &expected)?, stress::EVERYTHING)?;
+    }
+    Ok(())
 }
 
-fn output_of(command: &mut Command) -> Result<String, String> {
+fn agree(name: &str, command: &mut Command, expected: &Output) -> Result<Output, String> {
+    let output = output_of(command)?;
+    let [wanted, got] = [expected, &output].map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
+    match wanted.lines().zip(got.lines()).find(|(a, b)| a != b) {
+        Some((wanted, got)) => Err(format!("{name} disagrees:\n  {got}\n  {wanted}")),
+        None if wanted != got => Err(format!("{name} prints more or less than it should")),
+        None => Ok(output),
+    }
+}
+
+/// The command that runs the executable.
+fn compile(source: &Path, flags: &[&str]) -> Result<Command, String> {
+    let (executable, mut perry) = (source.with_extension(""), Command::new(env!("CARGO_BIN_EXE_perry")));
+    output_of(perry.args(["compile", "--verify", "-o"]).args([&executable, source]).args(flags))?;
+    Ok(Command::new(executable))
+}
+
+fn output_of(command: &mut Command) -> Result<Output, String> {
     let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
     let errors: String = String::from_utf8_lossy(&output.stderr).chars().take(600).collect();
     match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        true => Ok(output),
         false => Err(format!("{command:?}: {}\n{errors}", output.status)),
     }
 }

@@ -1,6 +1,8 @@
 //! A seeded generator of programs that try to fool an optimiser. They mix types, lie in annotations, overflow integers,
 //! make -0 and NaN, and change shapes and built-ins in the middle of loops. Every one ends, and keeps its data small.
 
+use crate::dice::Dice;
+
 const PRELUDE: &str = r#"
 let tick = 0, shared: number = 3, trace = "";
 function show(value: any, depth = 0): string {
@@ -49,7 +51,7 @@ const FUNCTIONS: u64 = 5;
 const MAX_LOOP_DEPTH: usize = 2;
 
 struct Generator {
-    state: u64,
+    dice: Dice,
     /// The function being written, which may call those before it.
     function: u64,
     loop_depth: usize,
@@ -58,7 +60,8 @@ struct Generator {
 }
 
 pub fn generate(seed: u64) -> String {
-    let mut generator = Generator { state: seed, function: 0, loop_depth: 0, oddness: [0, 2, 8][seed as usize % 3] };
+    let mut generator =
+        Generator { dice: Dice(seed), function: 0, loop_depth: 0, oddness: [0, 2, 8][seed as usize % 3] };
     let mut text = PRELUDE.to_owned();
     for function in 0..FUNCTIONS {
         generator.function = function;
@@ -66,7 +69,8 @@ pub fn generate(seed: u64) -> String {
     }
     text += "for (let round = 0; round < 12; round++) {\n";
     for function in 0..FUNCTIONS {
-        let argument = generator.pick(&["round", "round - 5", "round * 0.5", "mostly(round, 5)", "round * 715827882"]);
+        let argument =
+            generator.dice.pick(&["round", "round - 5", "round * 0.5", "mostly(round, 5)", "round * 715827882"]);
         text +=
             &format!("  try {{ console.log(round, {function}, show(f{function}({argument}, {function})), trace); }}\n");
         text += "  catch (error) { console.log(error instanceof Error ? error.name : show(error)); }\n";
@@ -76,20 +80,8 @@ pub fn generate(seed: u64) -> String {
 }
 
 impl Generator {
-    /// SplitMix64.
-    fn below(&mut self, bound: u64) -> u64 {
-        self.state = self.state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        (mixed ^ mixed >> 31) % bound
-    }
-
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        choices[self.below(choices.len() as u64) as usize]
-    }
-
     fn is_odd(&mut self) -> bool {
-        self.below(100) < self.oddness
+        self.dice.below(100) < self.oddness
     }
 
     /// Fills in `N` with a number, `V` with a numeric variable, `O` with an object, `F` with a field, `A` with an array,
@@ -100,10 +92,10 @@ impl Generator {
         for part in parts {
             text += &match &part[..1] {
                 "N" => self.number(depth),
-                "V" => self.pick(&["a", "b", "n", "m", "captured", "shared"]).to_owned(),
-                "O" => self.pick(&["p", "q"]).to_owned(),
-                "F" => self.pick(&["x", "x", "y", "y", "z"]).to_owned(),
-                "A" => self.pick(&["list", "list", "bytes", "floats"]).to_owned(),
+                "V" => self.dice.pick(&["a", "b", "n", "m", "captured", "shared"]).to_owned(),
+                "O" => self.dice.pick(&["p", "q"]).to_owned(),
+                "F" => self.dice.pick(&["x", "x", "y", "y", "z"]).to_owned(),
+                "A" => self.dice.pick(&["list", "list", "bytes", "floats"]).to_owned(),
                 "I" => self.choose(&["$V & 3", "1", "i", "$V % 5", "i - 1", "list.length - 1"], 0),
                 "C" => self.condition(depth),
                 "S" => self.statements(depth),
@@ -115,7 +107,7 @@ impl Generator {
     }
 
     fn choose(&mut self, templates: &[&str], depth: u32) -> String {
-        let template = self.pick(templates);
+        let template = self.dice.pick(templates);
         self.fill(template, depth)
     }
 
@@ -142,6 +134,7 @@ impl Generator {
             "list.map((k) => k - $N).filter((k) => k > 0).length", "\"héllo\".charCodeAt($I)", "(+$C)",
             "`${$N}:${$N}`.length", "(table.get($I) ?? 1)", "\"abcdef\".slice($I, $N).length", "Tally.sum", "Tally.flip($N)",
             "$O[$C ? \"x\" : \"y\"]", "view.getInt16(i & 7, $C)", "view.getUint32(3)", "steps.next($N).value",
+            "(+(\"abca\"[$I] === \"ab\"[$I]))", "(+(\"abc\"[$I] <= \"b\"))", "\"abcab\".indexOf(\"b\", $N)", "total.bind(null, $N)($N)",
         ];
         self.choose(FORMS, depth)
     }
@@ -157,7 +150,7 @@ impl Generator {
     }
 
     fn statements(&mut self, depth: u32) -> String {
-        (0..=self.below(3)).map(|_| self.statement(depth) + "\n").collect()
+        (0..=self.dice.below(3)).map(|_| self.statement(depth) + "\n").collect()
     }
 
     fn statement(&mut self, depth: u32) -> String {
@@ -190,10 +183,10 @@ impl Generator {
             "for (const i of bytes) {\n$S}", "for (const i of both($V)) {\n$Sif ($C) break;\n}", "for (const i of upTo($V)) {\n$S}",
             "new Map(table).forEach((k, i) => { $V = k; $S});",
         ];
-        match self.below(10) {
+        match self.dice.below(10) {
             _ if self.is_odd() => self.choose(ODD, 1),
             0 if self.function > 0 && self.loop_depth < MAX_LOOP_DEPTH => {
-                let callee = self.below(self.function.min(2));
+                let callee = self.dice.below(self.function.min(2));
                 self.fill(&format!("$V = f{callee}($N, $N)[0] ?? 0;"), 1)
             }
             1 | 2 if depth > 0 => self.choose(NESTED, depth - 1),
@@ -209,7 +202,7 @@ impl Generator {
 
     fn function(&mut self) -> String {
         let objects = ["new Base(a, 1)", "new Derived(b, 0.5)", "{ x: a, y: 2, z: 3, size: total }", "Derived.make(b)"];
-        let [p, q] = [(); 2].map(|()| self.pick(&objects));
+        let [p, q] = [(); 2].map(|()| self.dice.pick(&objects));
         // The first two are called by the others, and so stay small.
         let body = self.statements(if self.function < 2 { 1 } else { 3 })
             + &self.statements(2 * u32::from(self.function >= 2));
@@ -224,7 +217,7 @@ impl Generator {
     }
 
     fn change_the_world(&mut self) -> &'static str {
-        self.pick(&[
+        self.dice.pick(&[
             "",
             "(Math as any)[\"fl\" + \"oor\"] = (k: number) => k - 1;",
             "Reflect.set(Base.prototype, \"size\", () => 11);",
