@@ -5,6 +5,7 @@ import errors = require("node:internal/errors");
 import EventEmitter = require("node:events");
 import native = require("node:native/threads");
 import ports = require("node:internal/web/ports");
+import validate = require("node:internal/validate");
 
 const { BroadcastChannel, MessageChannel, MessagePort, receiveMessageOnPort, untransferable } = ports;
 type MessagePort = InstanceType<typeof MessagePort>;
@@ -23,6 +24,15 @@ function toPath(given: Untyped): string {
   throw errors.coded(new TypeError(`The worker script or module filename must be an absolute path or a relative path starting with './' or '../'. Received "${given}"`), "ERR_WORKER_PATH");
 }
 
+const sourceRunner = (): AnyFunction | undefined => require("node:internal/worker_source?eval: true,eval:true,eval:!0").run;
+
+/** A worker that runs source starts at this module, which then sees to it. */
+function entryFor(source: unknown): string {
+  if (typeof source !== "string") validate.invalid("options.eval", true, "must be false when 'filename' is not a string");
+  if (sourceRunner() === undefined) throw new Error("The eval option of Worker was left out of this executable; compile with --whole-library to keep it");
+  return "node:worker_threads";
+}
+
 class Worker extends EventEmitter {
   #id: number;
   #name: string;
@@ -31,10 +41,10 @@ class Worker extends EventEmitter {
 
   constructor(filename: unknown, options: Settings = {}) {
     super();
-    for (const name of ["eval", "stdin", "stdout", "stderr"]) if (options[name]) throw new Error(`The ${name} option of Worker is not implemented`);
-    const [path, own, open] = [toPath(filename), new MessageChannel(), new MessageChannel()];
+    for (const name of ["stdin", "stdout", "stderr"]) if (options[name]) throw new Error(`The ${name} option of Worker is not implemented`);
+    const [path, own, open] = [options.eval ? entryFor(filename) : toPath(filename), new MessageChannel(), new MessageChannel()];
     const { workerData, argv = [], env, name = "", transferList = [] } = options;
-    const given = { workerData, name, environmentData, port: open.port2, env: { ...(typeof env === "object" && env !== null ? env : process.env) }, argv: [self.argv[0], path, ...argv.map(String)] };
+    const given = { source: options.eval ? filename : undefined, workerData, name, environmentData, port: open.port2, env: { ...(typeof env === "object" && env !== null ? env : process.env) }, argv: [self.argv[0], options.eval ? "[worker eval]" : path, ...argv.map(String)] };
     own.port1.postMessage(given, [open.port2, ...transferList]);
     let isOnline = false;
     // The two channels are not in step, so news on either may be the first.
@@ -100,6 +110,7 @@ if (control) {
     control.postMessage({ event: "error", error, members: error instanceof Error ? Object.fromEntries(Object.entries(error).filter(isPlain)) : undefined });
   });
   control.postMessage({ event: "online" });
+  if (settings.source !== undefined) process.nextTick(sourceRunner()!, settings.source);
 }
 
 export = {

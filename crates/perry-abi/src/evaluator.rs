@@ -82,6 +82,8 @@ pub struct Interface {
     pub finish: unsafe extern "C" fn(record: *const FunctionRecord) -> Entry,
     /// The place in compiled code, if any, that an address is in.
     pub locate: extern "C" fn(address: usize) -> Location,
+    /// Whether an address is in compiled code. A signal handler may ask, so the answer is no while any thread compiles.
+    pub contains: extern "C" fn(address: usize) -> bool,
 }
 
 #[repr(u8)]

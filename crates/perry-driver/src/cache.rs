@@ -150,14 +150,17 @@ impl Cache {
     }
 }
 
-/// The object file; for each function its position in the batch, a count and its ranges; the file's length; a checksum.
+/// The object file; for each function its position in the batch, its size, a count and its ranges; the file's length;
+/// a checksum.
 fn encode(object: &Object, functions: &[&Function]) -> Vec<u8> {
     let mut entry = object.bytes.clone();
     for code in &object.functions {
         let position =
             functions.iter().position(|function| function.symbol == code.symbol).expect("it is in the batch");
         let ranges = code.ranges.iter().flat_map(|range| [range.offset, range.site]);
-        entry.extend([position as u32, code.ranges.len() as u32].into_iter().chain(ranges).flat_map(u32::to_le_bytes));
+        entry.extend(
+            [position as u32, code.size, code.ranges.len() as u32].into_iter().chain(ranges).flat_map(u32::to_le_bytes),
+        );
     }
     entry.extend(object.bytes.len().to_le_bytes());
     entry.extend(xxh3_128(&entry).to_le_bytes());
@@ -170,8 +173,13 @@ fn decode(mut entry: Vec<u8>, batch: &[&Function]) -> Option<Object> {
     let mut numbers = rest.get(length..)?.as_chunks().0.iter().map(|bytes| u32::from_le_bytes(*bytes));
     let mut functions = Vec::new();
     while let Some(position) = numbers.next() {
+        let size = numbers.next()?;
         let ranges = (0..numbers.next()?).map(|_| Some(SiteRange { offset: numbers.next()?, site: numbers.next()? }));
-        functions.push(Code { symbol: batch.get(position as usize)?.symbol, ranges: ranges.collect::<Option<_>>()? });
+        functions.push(Code {
+            symbol: batch.get(position as usize)?.symbol,
+            size,
+            ranges: ranges.collect::<Option<_>>()?,
+        });
     }
     entry.truncate(length);
     Some(Object { bytes: entry, functions })

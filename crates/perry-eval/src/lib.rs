@@ -17,7 +17,8 @@ use perry_ssa::{Content, Unit};
 #[unsafe(no_mangle)]
 pub static PERRY_EVALUATOR: Interface = INTERFACE;
 
-pub const INTERFACE: Interface = Interface { compile, finish: machine::finish, locate: machine::locate };
+pub const INTERFACE: Interface =
+    Interface { compile, finish: machine::finish, locate: machine::locate, contains: machine::contains };
 
 /// Builds a whole program from the path of its entry and its input type, or gives the diagnostics.
 pub type Load = fn(&str, &str) -> Result<perry_mir::Program, String>;

@@ -29,6 +29,7 @@ struct Machine {
 }
 
 struct Compiled {
+    size: u32,
     ranges: Vec<SiteRange>,
     /// Until a stack trace needs them, its sites; then the address of a `Program` that has them.
     sites: Result<usize, (Shared, Sites)>,
@@ -91,14 +92,14 @@ impl Machine {
         // What describes a program of one function is many times larger than its sites, and is not needed again.
         let is_alone = placed.pieces.units().nth(1).is_none();
         let sites = if is_alone { Ok(with_sites(&mut placed, &sites)) } else { Err((shared.clone(), sites)) };
-        self.code.insert(address, Compiled { ranges: code.ranges, sites });
+        self.code.insert(address, Compiled { size: code.size, ranges: code.ranges, sites });
         address
     }
 }
 
 pub extern "C" fn locate(address: usize) -> Location {
     let found = lock(&MACHINE).as_mut().and_then(|machine| {
-        let (start, Compiled { ranges, sites }) = machine.code.range_mut(..=address).next_back()?;
+        let (start, Compiled { ranges, sites, .. }) = machine.code.range_mut(..=address).next_back()?;
         let before = ranges.partition_point(|range| start + range.offset as usize <= address);
         let site = ranges[..before].last().map(|range| range.site).filter(|&site| site != 0)?;
         if let Err((placed, own)) = sites {
@@ -108,6 +109,12 @@ pub extern "C" fn locate(address: usize) -> Location {
         Some(Location { program: *sites.as_ref().ok()? as *const Program, site })
     });
     found.unwrap_or(Location { program: std::ptr::null(), site: 0 })
+}
+
+pub extern "C" fn contains(address: usize) -> bool {
+    let Ok(machine) = MACHINE.try_lock() else { return false };
+    let before = machine.as_ref().and_then(|machine| machine.code.range(..=address).next_back());
+    before.is_some_and(|(start, code)| address < start + code.size as usize)
 }
 
 /// The address of a copy of the program that has the sites of one unit.

@@ -11,6 +11,8 @@ pub(crate) mod bits {
     /// Two colours, which take turns to mean "marked". A cell that no marking has met has neither.
     pub const COLOURS: u8 = 4 | 8;
     pub const FIRST_COLOUR: u8 = 4;
+    /// In the last pause of a marking: what the cell holds lives, whether or not anything reaches it.
+    pub const DORMANT: u8 = 16;
     pub const LARGE: u8 = 32;
     /// During marking: some weak pair has this unmarked cell as its key.
     pub const AWAITED: u8 = 64;

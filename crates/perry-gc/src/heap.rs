@@ -2,7 +2,7 @@
 
 use crate::cell::{Layouts, Ref, bits};
 use crate::large::{self, Large};
-use crate::major::{Marking, Survivors};
+use crate::major::{Marking, Revive, Survivors};
 use crate::memory::{HUGE_PAGE, MB, Mapping, Slot, Span};
 use crate::old::Old;
 use crate::options::Options;
@@ -102,6 +102,7 @@ pub struct Heap {
     pub(crate) probes: Probes,
     pub(crate) pretenuring: Pretenuring,
     pub(crate) marking: Option<Marking>,
+    pub(crate) revive: Option<Revive>,
     /// What has been allocated since the last step of a marking.
     pub(crate) unmarked_bytes: usize,
     /// The nursery's top when its limit was last set.
@@ -150,6 +151,7 @@ impl Heap {
             probes: Probes::default(),
             pretenuring: Pretenuring::default(),
             marking: None,
+            revive: None,
             unmarked_bytes: 0,
             last_top: 0,
             _reservation: reservation,

@@ -32,7 +32,7 @@ mod young;
 
 pub use cell::{MIN_STRING_BYTES, Ref, WEAK_PAIRS, flat_string_bytes};
 pub use heap::{Heap, Placement, Roots, Statistics, Visit};
-pub use major::Survivors;
+pub use major::{Revive, Reviver, Survivors};
 pub use memory::Mapping;
 pub use options::Options;
 pub use registry::{Outside, RegistryKind};

@@ -5,6 +5,10 @@
 //! collection hands the marker what the write barrier recorded, so a marked cell that has been stored in is scanned
 //! again. The last pause empties the young generation and visits the roots once more.
 
+mod revive;
+
+pub use revive::{Revive, Reviver};
+
 use crate::cell::{Head, Layouts, Ref, bits};
 use crate::heap::{Heap, Roots};
 use crate::memory::{Slot, Span};
@@ -120,9 +124,11 @@ impl Heap {
 
     pub(crate) fn mark_roots(&mut self, top: usize, roots: &mut dyn Roots) {
         let spans = self.fixed_roots(top).into_iter().chain(self.variables());
+        let revive = self.revive;
         let mut marker = self.marker();
         spans.for_each(|span| marker.scan_span(span));
         roots.trace_all(&mut |words| marker.visit_words(words));
+        marker.offer_to(revive, roots, false);
     }
 
     /// Scans about `budget` bytes, and says whether that left no work.
@@ -134,6 +140,7 @@ impl Heap {
     pub(crate) fn finish_marking(&mut self, top: usize, roots: &mut dyn Roots, compaction: Compaction) {
         self.mark_roots(top, roots);
         let fixed = self.fixed_roots(top).into_iter().chain(self.variables());
+        let revive = self.revive;
         let mut marker = self.marker();
         // The cards of weak vectors were left out, since a card is scanned as if it were strong.
         marker.state.weak.sort_unstable();
@@ -143,6 +150,7 @@ impl Heap {
         let marked = (0..).zip(&marker.state.shapes).filter_map(|(index, &marked)| marked.then_some(index));
         marker.state.new_shapes = marked.collect();
         marker.drain(usize::MAX, roots);
+        marker.offer_to(revive, roots, true);
         marker.move_postponed(fixed, roots);
         marker.clear_dead_pairs();
 
@@ -341,7 +349,10 @@ impl Marker<'_> {
             if !self.heap.contains(value_slot.get()) {
                 continue;
             }
-            if self.heap.contains(key.address()) && survivor(key, self.colour).is_none() {
+            if self.heap.contains(key.address())
+                && survivor(key, self.colour).is_none()
+                && key.head().gc() & bits::DORMANT == 0
+            {
                 key.set_gc(key.head().gc() | bits::AWAITED);
                 self.state.awaited.entry(key.0).or_default().push(value_slot);
             } else {

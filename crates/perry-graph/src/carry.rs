@@ -54,7 +54,7 @@ pub(crate) fn carry(units: &mut [Unit], patterns: &[Embed]) -> Result<Cargo, Str
     // Whether each file has contents, or only a name.
     let mut files: BTreeMap<PathBuf, bool> = modules.iter().map(|unit| (file_of(unit).into(), false)).collect();
     let (entry, mut warnings) = (file_of(&units[0]).to_owned(), Vec::new());
-    let reads_files = units.iter().any(|unit| unit.path == "native/files");
+    let reads_files = units.iter().any(|unit| unit.path == "native/files" || unit.path == "native/ffi");
     let mut packages = BTreeMap::<_, Vec<_>>::new();
     modules
         .iter()
@@ -107,10 +107,13 @@ fn file_of(unit: &Unit) -> &Path {
     unit.path.rsplit_once('?').filter(|_| !whole.exists()).map_or(whole, |(file, _)| Path::new(file))
 }
 
-/// Whether it loads `fs`, or a package such as `fs-extra` or `graceful-fs`.
+/// Whether it loads `fs`, a package such as `fs-extra` or `graceful-fs`, or a module that opens libraries.
 fn asks_for_files(unit: &Unit) -> bool {
     let mut specifiers = unit.code().into_iter().flat_map(|module| &module.requests).map(|request| &request.parts[0]);
-    specifiers.any(|specifier| specifier.split([':', '/', '-']).any(|word| word == "fs"))
+    specifiers.any(|specifier| {
+        ["node:ffi", crate::native::SPECIFIER].contains(&specifier.as_str())
+            || specifier.split([':', '/', '-']).any(|word| word == "fs")
+    })
 }
 
 /// The folder of the installed package that has this file.

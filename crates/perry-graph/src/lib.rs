@@ -11,6 +11,7 @@ mod define;
 mod diagnostics;
 mod gaps;
 mod link;
+mod native;
 mod report;
 mod resolve;
 
@@ -73,7 +74,8 @@ pub fn load(entry: &Path, options: &Options) -> Result<perry_mir::Program, Diagn
 /// Call it as you would [`load`].
 pub fn sources(entry: &Path, options: &Options) -> Vec<PathBuf> {
     let resolver = Resolver::for_entry(options.input_type);
-    let nodes = resolver.entry(entry, options.input_type).map(|entry| discover(&resolver, entry, options));
+    let nodes =
+        resolver.entry(entry, options.input_type).map(|entry| discover(&resolver, entry, options, &Default::default()));
     let mut paths = vec![std::path::absolute(entry).unwrap_or_default()];
     for Node { unit, targets, faults, .. } in nodes.iter().flatten().filter(|node| node.unit.path.starts_with('/')) {
         let path = Path::new(&unit.path);
@@ -119,7 +121,8 @@ impl Graph {
     pub fn load(entry: &Path, options: &Options) -> Result<Graph, Diagnostics> {
         let resolver = Resolver::for_entry(options.input_type);
         let entry = resolver.entry(entry, options.input_type)?;
-        let mut nodes = discover(&resolver, entry, options);
+        let lifetime = native::Lifetime::of(&entry.name())?;
+        let mut nodes = discover(&resolver, entry, options, &lifetime);
         let mut warnings = addons::check(&nodes)?;
         warnings.extend(nodes.iter_mut().flat_map(|node| node.warnings.drain(..)));
         warnings.dedup();
@@ -179,14 +182,14 @@ impl Graph {
 }
 
 /// Reads the graph one level at a time, each in parallel, so that the numbering does not depend on timing.
-fn discover(resolver: &Resolver, entry: Location, options: &Options) -> Vec<Node> {
+fn discover(resolver: &Resolver, entry: Location, options: &Options, lifetime: &native::Lifetime) -> Vec<Node> {
     let mut walk = Walk { indices: FxHashMap::from_iter([(entry.name(), 0)]), nodes: Vec::new(), level: vec![entry] };
     // Gates are decided when all of the program's own modules are known: built-in modules lead to no more of them.
     let mut gated = Vec::new();
     while !walk.level.is_empty() {
         let is_entry = walk.nodes.is_empty();
         let read: Vec<_> =
-            walk.level.par_drain(..).map(|location| read(resolver, location, is_entry, options)).collect();
+            walk.level.par_drain(..).map(|location| read(resolver, location, is_entry, options, lifetime)).collect();
         for (node, requests) in read {
             let from = walk.nodes.len();
             walk.nodes.push(node);
@@ -243,11 +246,18 @@ impl Walk {
     }
 }
 
-fn read(resolver: &Resolver, location: Location, is_entry: bool, settings: &Options) -> (Node, Vec<Resolved>) {
+fn read(
+    resolver: &Resolver,
+    location: Location,
+    is_entry: bool,
+    settings: &Options,
+    lifetime: &native::Lifetime,
+) -> (Node, Vec<Resolved>) {
     let unit = Unit::new(location.name(), String::new(), Content::Builtin);
     let mut node = Node { unit, targets: Vec::new(), faults: Vec::new(), warnings: Vec::new() };
     let Location::File { path, kind, .. } = location else {
-        let Some(source) = builtin_sources::source(&node.unit.path) else { return (node, Vec::new()) };
+        let source = lifetime.source(&node.unit.path).or_else(|| builtin_sources::source(&node.unit.path));
+        let Some(source) = source else { return (node, Vec::new()) };
         let options = hir::Options { kind: SourceKind::CommonJs, typescript: true, ..Default::default() };
         let module = hir::lower(&source, &options).expect("the built-in modules are valid");
         let requests = resolve_requests(resolver, Path::new("/builtin"), &module, &[], &mut node);

@@ -83,6 +83,9 @@ impl Resolver {
         if let Some(name) = specifier.strip_prefix("node:") {
             return Ok(Location::Builtin(name.into()));
         }
+        if specifier == crate::native::SPECIFIER {
+            return Ok(Location::Builtin(crate::native::MODULE.into()));
+        }
         let resolver = &self.variants[usize::from(is_require)][usize::from(typescript)];
         let found = resolver.resolve_file(from, specifier).or_else(|error| {
             let sources =

@@ -28,6 +28,7 @@ pub struct Object {
 #[derive(Clone, Debug)]
 pub struct Code {
     pub symbol: Symbol,
+    pub size: u32,
     /// In order of offset. The code before the first has no site, and the last has none either.
     pub ranges: Vec<SiteRange>,
 }
@@ -49,6 +50,6 @@ impl Code {
                 ranges.push(mark);
             }
         }
-        Self { symbol, ranges }
+        Self { symbol, size, ranges }
     }
 }

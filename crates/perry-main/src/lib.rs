@@ -7,6 +7,8 @@ mod source;
 mod static_linking;
 
 use perry_abi::program::Program;
+// Only an executable's table of native modules refers to it.
+use perry_ffi as _;
 use std::ffi::{CStr, c_char, c_int};
 
 unsafe extern "C" {

@@ -16,9 +16,9 @@ pub mod process;
 pub mod stdio;
 mod structured_clone;
 mod text_coding;
-mod threads;
+pub mod threads;
 
-pub use errors::coded_error;
+pub use errors::{coded_error, throw_coded};
 
 use event_loop::timers;
 use perry_abi::program::Program;

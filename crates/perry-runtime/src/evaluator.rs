@@ -46,6 +46,11 @@ fn interface() -> Option<&'static Interface> {
     Some(LOADED.get()?.as_ref().ok()?.0)
 }
 
+/// Whether an address is in code that was compiled in memory. A signal handler may ask.
+pub fn contains(address: usize) -> bool {
+    interface().is_some_and(|interface| (interface.contains)(address))
+}
+
 /// The entry of each function that has not been called yet.
 unsafe extern "C" fn lazy_entry(isolate: *mut c_void, frame: *mut u64, count: u64, new_target: u64) -> u64 {
     let interface = interface().expect("only the evaluator's records have this entry");

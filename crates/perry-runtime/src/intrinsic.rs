@@ -226,6 +226,10 @@ enum Source {
     RolePartner,
 }
 
+/// The records and names of the methods that have been made, which a worker must not leave behind.
+#[derive(Default)]
+struct Records(std::cell::RefCell<Vec<(Box<Native>, String)>>);
+
 static OWN_NAME: Member = Member::new("name", Source::RoleName, Attributes::CONFIGURABLE);
 static OWN_TAG: Member = Member::new("@@toStringTag", Source::RoleName, Attributes::CONFIGURABLE);
 static OWN_PROTOTYPE: Member = Member::new("prototype", Source::RolePartner, Attributes::NONE);
@@ -341,12 +345,19 @@ impl Member {
     }
 
     fn function<'s>(&self, cx: &mut Scope<'s>, prefix: &str, length: u16, entry: Entry) -> Handle<'s> {
-        let name = match self.name.strip_prefix("@@") {
-            None if prefix.is_empty() => self.name,
-            None => [prefix, self.name].concat().leak(),
-            Some(symbol) => [prefix, "[Symbol.", symbol, "]"].concat().leak(),
+        let spelled = match self.name.strip_prefix("@@") {
+            None if prefix.is_empty() => String::new(),
+            None => [prefix, self.name].concat(),
+            Some(symbol) => [prefix, "[Symbol.", symbol, "]"].concat(),
         };
-        function::new_native(cx, Box::leak(Box::new(Native::with_entry(name, length, entry))), &[])
+        // SAFETY: the name and the record stay where they are, and the isolate keeps them for as long as its functions.
+        let native = unsafe {
+            let name = if spelled.is_empty() { self.name } else { &*std::ptr::from_ref(spelled.as_str()) };
+            let mut records = cx.isolate().state::<Records>().0.borrow_mut();
+            records.push((Box::new(Native::with_entry(name, length, entry)), spelled));
+            &*std::ptr::from_ref(&*records[records.len() - 1].0)
+        };
+        function::new_native(cx, native, &[])
     }
 
     pub(crate) fn make<'s>(&self, cx: &mut Scope<'s>, owner: &Intrinsic) -> Handle<'s> {

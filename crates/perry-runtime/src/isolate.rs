@@ -288,6 +288,13 @@ impl Isolate {
         self.with_heap(Heap::usage)
     }
 
+    /// # Safety
+    /// As for [`Heap::on_marking`].
+    pub unsafe fn on_marking(&self, revive: perry_gc::Revive) {
+        // SAFETY: the caller's promise.
+        self.with_heap(|heap| unsafe { heap.on_marking(revive) });
+    }
+
     pub fn heap_statistics(&self) -> perry_gc::Statistics {
         self.with_heap(|heap| heap.statistics())
     }

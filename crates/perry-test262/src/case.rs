@@ -17,6 +17,8 @@ const HOST: &str = r#"var $262 = {
 };
 "#;
 
+const AGENT: &str = include_str!("agent.js");
+
 pub struct Case {
     /// Its path under `test`.
     pub name: String,
@@ -55,11 +57,9 @@ impl Case {
         self.entry("negative").find_map(|line| line.trim().strip_prefix(field)?.strip_prefix(':')).map(str::trim)
     }
 
-    /// Some tests use a second realm without listing the feature.
-    pub fn needs_realms_or_agents(&self) -> bool {
-        self.source.contains("$262.createRealm")
-            || self.source.contains("$262.agent")
-            || self.has_flag("CanBlockIsFalse")
+    /// One with a second realm, which some tests use without listing the feature, or whose main thread may not block.
+    pub fn needs_another_host(&self) -> bool {
+        self.source.contains("$262.createRealm") || self.has_flag("CanBlockIsFalse")
     }
 }
 
@@ -94,9 +94,10 @@ impl Runner<'_> {
         };
         let harness = names.map(read).collect::<Result<String>>()?;
         let host = if harness.contains("$262") || case.source.contains("$262") { HOST } else { "" };
+        let agent = if harness.contains("$262.agent") || case.source.contains("$262.agent") { AGENT } else { "" };
         // The harness looks for `$DONE` on the global object, where a module would not put it.
         let done = if case.has_flag("module") && case.has_flag("async") { "globalThis.$DONE = $DONE;\n" } else { "" };
-        Ok([PRINT, host, &harness, done].concat())
+        Ok([PRINT, host, agent, &harness, done].concat())
     }
 
     fn run_as(&self, case: &Case, prologue: &str) -> Result<()> {

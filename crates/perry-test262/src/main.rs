@@ -101,8 +101,7 @@ fn select(options: &Options) -> Result<Vec<Case>> {
     FOLDERS.iter().try_for_each(|folder| find_tests(&root, folder, &mut names))?;
     names.retain(|name| options.filters.is_empty() || options.filters.iter().any(|filter| name.starts_with(filter)));
     names.sort_by_cached_key(|name| rustc_hash::FxBuildHasher.hash_one((options.seed, name)));
-    let in_scope =
-        |case: &Case| !case.needs_realms_or_agents() && !case.list("features").any(|it| left_out.contains(&it));
+    let in_scope = |case: &Case| !case.needs_another_host() && !case.list("features").any(|it| left_out.contains(&it));
     let cases =
         names.into_iter().map(|name| Case::read(&root, name)).filter(|case| case.as_ref().map_or(true, in_scope));
     let mut cases = cases.take(options.sample.unwrap_or(usize::MAX)).collect::<Result<Vec<_>>>()?;

@@ -26,6 +26,9 @@ pub struct Defaults {
     #[serde(rename = "static")]
     pub is_static: bool,
     pub backend: Option<BackendName>,
+    /// The module graph reads it, for `perry run` too.
+    #[serde(rename = "wrapperLifetime")]
+    _wrapper_lifetime: serde::de::IgnoredAny,
 }
 
 #[derive(Default, Deserialize)]

@@ -131,7 +131,7 @@ impl Case {
             command
         };
         self.compare(&run(&mut start())?)?;
-        if self.name.contains("/gc_") || self.name.contains("/types_") {
+        if ["/gc_", "/types_", "/node_ffi", "/node_worker"].iter().any(|family| self.name.contains(family)) {
             let output = run(stress::apply(&mut start(), 1))?;
             self.compare(&output).map_err(|failed| format!("under zeal, {}", failed.message().unwrap_or_default()))?;
             stress::check_report(

@@ -70,7 +70,8 @@ fn blank<'s>(cx: &mut Scope<'s>) -> Handle<'s> {
     typed_array::class(ElementType::Uint8).create_with_prototype(cx, prototype)
 }
 
-fn over<'s>(cx: &mut Scope<'s>, source: Handle, offset: usize, length: usize) -> Handle<'s> {
+/// A `Buffer` over part of an `ArrayBuffer`.
+pub fn over<'s>(cx: &mut Scope<'s>, source: Handle, offset: usize, length: usize) -> Handle<'s> {
     let result = blank(cx);
     view::attach(cx, result, source, offset, Some(length));
     result

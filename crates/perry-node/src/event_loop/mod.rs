@@ -1,5 +1,6 @@
 //! The life of a program: its entry module, then the phases of the loop, with ticks and microtasks after each callback.
 
+pub mod mailbox;
 pub mod phases;
 pub mod pool;
 pub mod reactor;

@@ -56,7 +56,7 @@ fn submit(cx: &Scope, kept: Handle, work: Work, done: Completion) {
     pending.by_ticket.borrow_mut().insert(ticket, Waiting { kept: Persistent::new(cx, kept), context, done });
     phases::hold(cx, 1);
 
-    let mailbox = reactor::get(cx).mailbox.clone();
+    let mailbox = reactor::get(cx).mailbox;
     let mut queue = QUEUE.lock().expect("no holder panics");
     queue.jobs.push_back(Box::new(move || {
         let outcome = work();

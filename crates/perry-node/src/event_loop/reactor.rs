@@ -2,15 +2,16 @@
 //!
 //! The loop reaches this only through a pointer that [`get`] installs, so a program without I/O links none of it.
 
-use super::{phases, run_callback};
+use super::mailbox::{Inbox, Mailbox};
+use super::phases;
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token, Waker};
 use perry_runtime::prelude::*;
 use std::cell::{OnceCell, RefCell};
+use std::collections::VecDeque;
 use std::io;
 use std::os::fd::RawFd;
 use std::rc::Rc;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 const MAILBOX: Token = Token(usize::MAX);
@@ -26,29 +27,11 @@ pub struct Readiness {
 }
 
 pub trait Source: std::any::Any {
-    /// Calls into the program through [`run_callback`].
+    /// Calls into the program through [`run_callback`](super::run_callback).
     fn ready(self: Rc<Self>, cx: &mut Scope, readiness: Readiness);
 }
 
-type Message = Box<dyn FnOnce(&mut Scope) -> JsResult<()> + Send>;
-
-/// How other threads reach the loop. It does not keep the loop alive.
-pub struct Mailbox {
-    messages: Mutex<Vec<Message>>,
-    waker: Waker,
-}
-
-impl Mailbox {
-    pub fn post(&self, message: impl FnOnce(&mut Scope) -> JsResult<()> + Send + 'static) {
-        let mut messages = self.messages.lock().expect("no holder panics");
-        messages.push(Box::new(message));
-        let is_first = messages.len() == 1;
-        drop(messages);
-        if is_first {
-            self.waker.wake().expect("the loop can be woken");
-        }
-    }
-}
+type Due = (Token, Option<Rc<dyn Source>>, Readiness);
 
 pub struct Reactor {
     poll: RefCell<(Poll, Events)>,
@@ -56,7 +39,10 @@ pub struct Reactor {
     free: RefCell<Vec<usize>>,
     /// Sources with work left over, which the system will not report again.
     revisits: RefCell<Vec<usize>>,
-    pub mailbox: Arc<Mailbox>,
+    /// The rest of this turn's work. It is not on the stack, where it would leak if a callback ended the worker.
+    due: RefCell<VecDeque<Due>>,
+    pub inbox: Inbox,
+    pub mailbox: Mailbox,
 }
 
 pub fn get<'s>(cx: &Scope<'s>) -> &'s Reactor {
@@ -64,12 +50,15 @@ pub fn get<'s>(cx: &Scope<'s>) -> &'s Reactor {
         phases::use_poll(cx, poll);
         let poll = Poll::new().expect("a descriptor is left for the event loop");
         let waker = Waker::new(poll.registry(), MAILBOX).expect("a descriptor is left for the event loop");
+        let inbox = Inbox::open(waker);
         Reactor {
             poll: RefCell::new((poll, Events::with_capacity(EVENTS_PER_TURN))),
             sources: RefCell::default(),
             free: RefCell::default(),
             revisits: RefCell::default(),
-            mailbox: Arc::new(Mailbox { messages: Mutex::default(), waker }),
+            due: RefCell::default(),
+            mailbox: inbox.mailbox(),
+            inbox,
         }
     })
 }
@@ -107,6 +96,10 @@ impl Reactor {
     pub fn revisit(&self, id: usize) {
         self.revisits.borrow_mut().push(id);
     }
+
+    fn next_due(&self) -> Option<Due> {
+        self.due.borrow_mut().pop_front()
+    }
 }
 
 fn poll(cx: &mut Scope, timeout: Option<Duration>) {
@@ -127,17 +120,15 @@ fn poll(cx: &mut Scope, timeout: Option<Duration>) {
     }
     // Looked up first, because a callback may close one source and give its id to another.
     let sources = reactor.sources.borrow();
-    let ready: Vec<_> = ready
-        .into_iter()
-        .map(|(token, readiness)| (token, sources.get(token.0).and_then(Clone::clone), readiness))
-        .collect();
+    let due =
+        ready.into_iter().map(|(token, readiness)| (token, sources.get(token.0).and_then(Clone::clone), readiness));
+    reactor.due.borrow_mut().extend(due);
     drop(sources);
-    for (token, source, readiness) in ready {
+    while let Some((token, source, readiness)) = reactor.next_due() {
         if let Some(source) = source {
             source.ready(&mut cx.nested(), readiness);
         } else if token == MAILBOX {
-            let messages = std::mem::take(&mut *reactor.mailbox.messages.lock().expect("no holder panics"));
-            messages.into_iter().for_each(|message| run_callback(cx, message));
+            reactor.inbox.deliver(cx);
         }
     }
 }

@@ -86,7 +86,10 @@ pub fn run_due(cx: &mut Scope) {
 }
 
 pub fn run_immediates(cx: &mut Scope) {
-    for immediate in timers(cx).immediates.take() {
+    // They stay in the queue, where a worker's end does not leak them.
+    let immediates = &timers(cx).immediates;
+    let count = immediates.borrow().len();
+    for immediate in std::iter::from_fn(|| immediates.borrow_mut().pop_front()).take(count) {
         run_callback(cx, |cx| fire(cx, immediate.release(cx)));
     }
 }

@@ -179,7 +179,7 @@ fn describe_exit<'s>(cx: &Scope<'s>, status: io::Result<ExitStatus>) -> [Handle<
 }
 
 fn spawn<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let (plan, mailbox) = (Plan::read(cx, args.get(0))?, reactor::get(cx).mailbox.clone());
+    let (plan, mailbox) = (Plan::read(cx, args.get(0))?, reactor::get(cx).mailbox);
     stdio::flush(cx.isolate());
     let started = plan.start().and_then(|(child, pipes)| {
         let id = child.id();

@@ -72,7 +72,7 @@ perry_runtime::define_native!(
 /// Takes a path, whether to look below it, a number for the watcher, and the listener.
 fn start_watching<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     cx.isolate().state::<WatchListener>().0.get_or_init(|| Persistent::new(cx, args.get(3)));
-    let (mailbox, number) = (reactor::get(cx).mailbox.clone(), args.get(2).number_value().unwrap_or_default());
+    let (mailbox, number) = (reactor::get(cx).mailbox, args.get(2).number_value().unwrap_or_default());
     let report = move |change| {
         mailbox.post(move |cx| {
             let Some(listener) = cx.isolate().state::<WatchListener>().0.get() else { return Ok(()) };

@@ -29,6 +29,7 @@ struct Process {
     started: Cell<Duration>,
     capture: RefCell<Option<Persistent>>,
     at_exit: Cell<Option<fn(&Scope)>>,
+    before_process_ends: Cell<Option<fn(&Scope)>>,
     /// In a worker: what ends it, and the function that takes an uncaught exception to its parent.
     leave: Cell<Option<fn(i32) -> !>>,
     on_fatal: OnceCell<Persistent>,
@@ -150,6 +151,11 @@ pub fn fatal_reporter<'s>(cx: &Scope<'s>) -> Option<Handle<'s>> {
     state(cx).on_fatal.get().map(|report| report.get(cx))
 }
 
+/// Unless this isolate is a worker's. There is room for one such function.
+pub fn before_process_ends(cx: &Scope, action: fn(&Scope)) {
+    state(cx).before_process_ends.set(Some(action));
+}
+
 /// There is room for one such function.
 fn at_exit(cx: &Scope, restore: fn(&Scope)) {
     state(cx).at_exit.set(Some(restore));
@@ -237,6 +243,7 @@ pub fn terminate(cx: &Scope, status: i32) -> ! {
     if let Some(leave) = state(cx).leave.get() {
         leave(status);
     }
+    state(cx).before_process_ends.get().into_iter().for_each(|action| action(cx));
     cx.isolate().report_heap();
     std::process::exit(status)
 }

@@ -1,35 +1,23 @@
 //! `node:native/threads`: workers, each an isolate on a thread of its own, which runs another module of the program.
-//!
-//! There is no unwinder, and a worker may have to end at any depth. So it runs as a coroutine on its isolate's stack,
-//! and ends by suspending itself for good. What the Rust frames above that point own is leaked; the isolate is not.
 
+pub mod exit;
 mod message;
 mod ports;
 
-use crate::event_loop::reactor::{self, Mailbox};
-use crate::event_loop::{self, phases};
+use crate::event_loop::mailbox::Mailbox;
+use crate::event_loop::{phases, reactor};
 use crate::{Image, process, stdio};
-use corosensei::stack::{Stack, StackPointer};
-use corosensei::{Coroutine, CoroutineResult, Yielder};
-use perry_abi::program::CodeRange;
 use perry_runtime::builtins::binary::atomics;
 use perry_runtime::prelude::*;
 use perry_runtime::{context, modules};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::ops::Range;
-use std::os::unix::thread::JoinHandleExt;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
 perry_runtime::define_native!("threads", &THREADS);
-
-const TERMINATED_STATUS: i32 = 1;
-/// Interrupts a worker that is to end. Nothing else sends it to a thread, and by default it is ignored.
-const INTERRUPT: i32 = libc::SIGURG;
-/// What the frames beneath the coroutine may use of the isolate's stack.
-const OUTER_STACK_BYTES: usize = 1 << 16;
 
 static THREADS: Intrinsic = Intrinsic::object(&[
     Member::method("start", 3, start),
@@ -58,7 +46,7 @@ static LAST_THREAD_ID: AtomicU32 = AtomicU32::new(0);
 #[derive(Default)]
 struct Control {
     must_end: AtomicBool,
-    mailbox: OnceLock<Arc<Mailbox>>,
+    mailbox: OnceLock<Mailbox>,
 }
 
 struct Worker {
@@ -76,33 +64,15 @@ struct Threads {
     workers: RefCell<HashMap<u32, Worker>>,
 }
 
-impl Drop for Threads {
-    fn drop(&mut self) {
-        self.workers.get_mut().values().for_each(Worker::interrupt);
-    }
-}
-
-/// What a signal handler needs in order to end the worker on its thread.
-#[derive(Clone, Copy)]
-struct Exit {
-    yielder: *const Yielder<(), i32>,
-    control: *const Control,
-    compiled_code: (usize, usize),
-}
-
-thread_local! {
-    static EXIT: Cell<Option<Exit>> = const { Cell::new(None) };
-}
-
 fn state<'s>(cx: &Scope<'s>) -> &'s Threads {
     cx.isolate().state()
 }
 
 /// Lets other threads wake this isolate's `Atomics.waitAsync`.
-fn share_waits(cx: &Scope) -> Arc<Mailbox> {
-    let mailbox = reactor::get(cx).mailbox.clone();
+fn share_waits(cx: &Scope) -> Mailbox {
+    let mailbox = reactor::get(cx).mailbox;
     atomics::wake_through(cx, move |ticket| mailbox.post(move |cx| atomics::wake(cx, ticket)));
-    reactor::get(cx).mailbox.clone()
+    mailbox
 }
 
 /// Takes a module's path, a port to give the worker, and what to call with its exit code. Gives its id.
@@ -139,101 +109,42 @@ fn report_exit(cx: &mut Scope, id: u32, status: i32) -> JsResult<()> {
     call(cx, on_exit, Handle::UNDEFINED, &[cx.int(status)]).map(drop)
 }
 
-struct InnerStack(Range<usize>);
-
-// SAFETY: the range is the unused part of the isolate's stack, which is aligned and outlives the coroutine, and the
-// isolate's own checks keep code from passing its end.
-unsafe impl Stack for InnerStack {
-    fn base(&self) -> StackPointer {
-        StackPointer::new(self.0.end).expect("a mapping is not at address zero")
-    }
-
-    fn limit(&self) -> StackPointer {
-        StackPointer::new(self.0.start).expect("a mapping is not at address zero")
-    }
-}
-
-fn run_to_exit(cx: &mut Scope, control: &Arc<Control>, image: Image) -> i32 {
+fn run_to_exit(cx: &mut Scope, control: &Control, image: Image) -> i32 {
     control.mailbox.get_or_init(|| share_waits(cx));
-    process::leave_through(cx, leave);
-    atomics::check_while_waiting(cx, leave_if_told);
-    let (stack, control, compiled_code) = (cx.isolate().machine_stack(), Arc::as_ptr(control), compiled_code(image));
-    let scope = std::ptr::from_mut(cx).cast::<()>();
-    let body = move |yielder: &Yielder<(), i32>, ()| {
-        EXIT.set(Some(Exit { yielder, control, compiled_code }));
-        leave_if_told();
-        // SAFETY: the scope outlives the coroutine, and is not otherwise used while that runs.
-        event_loop::run(unsafe { &mut *scope.cast() })
-    };
-    let mut coroutine =
-        Coroutine::<(), i32, i32, _>::with_stack(InnerStack(stack.start..stack.end - OUTER_STACK_BYTES), body);
-    let (CoroutineResult::Yield(status) | CoroutineResult::Return(status)) = coroutine.resume(());
-    // SAFETY: no frame on the stack is pinned or borrowed from elsewhere, so forgetting them only leaks.
-    unsafe { coroutine.force_reset() };
+    let status = exit::run(cx, &control.must_end, image);
+    let inbox = &reactor::get(cx).inbox;
+    inbox.stop_calls();
+    end_workers(cx);
+    exit::release_native(cx);
     stdio::flush(cx.isolate());
+    inbox.close();
     status
 }
 
-fn leave(status: i32) -> ! {
-    let exit = EXIT.take().expect("a worker leaves once");
-    // SAFETY: the yielder belongs to the coroutine that is running.
-    unsafe { (*exit.yielder).suspend(status) };
-    unreachable!("a worker that has left is not resumed")
-}
-
-fn leave_if_told() {
-    // SAFETY: the thread keeps the control alive for longer than `EXIT` is set.
-    if EXIT.get().is_some_and(|exit| unsafe { (*exit.control).must_end.load(Ordering::SeqCst) }) {
-        leave(TERMINATED_STATUS);
+/// A worker's own workers end before it does.
+fn end_workers(cx: &Scope) {
+    let workers = state(cx).workers.take();
+    let mut running: Vec<_> = workers.values().collect();
+    while !running.is_empty() {
+        running.iter().for_each(|worker| worker.interrupt());
+        std::thread::sleep(Duration::from_micros(200));
+        running.retain(|worker| !worker.thread.is_finished());
     }
-}
-
-/// The addresses of the program's own code. There, no lock is held and no structure of the runtime is half changed.
-fn compiled_code(image: Image) -> (usize, usize) {
-    let map = image.code_map as *const u64;
-    // SAFETY: the map is a count and that many ranges, in static data.
-    let ranges: &[CodeRange] = unsafe { std::slice::from_raw_parts(map.add(1).cast(), *map as usize) };
-    let address =
-        |range: Option<&CodeRange>| range.map_or(0, |range| image.code_map.wrapping_add_signed(range.start as isize));
-    (address(ranges.first()), address(ranges.last()))
-}
-
-extern "C" fn on_interrupt(_: i32, _: *mut libc::siginfo_t, context: *mut libc::ucontext_t) {
-    // SAFETY: the system passes the registers of the code that was interrupted.
-    let registers = unsafe { &(*context).uc_mcontext };
-    let address = cfg_select! {
-        all(target_os = "linux", target_arch = "x86_64") => registers.gregs[libc::REG_RIP as usize],
-        target_os = "linux" => registers.pc,
-        // SAFETY: as above.
-        target_arch = "x86_64" => unsafe { (**registers).__ss.__rip },
-        // SAFETY: as above.
-        _ => unsafe { (**registers).__ss.__pc },
-    };
-    if EXIT.get().is_some_and(|Exit { compiled_code: (start, end), .. }| (start..end).contains(&(address as usize))) {
-        leave_if_told();
-    }
+    workers.into_values().for_each(|worker| _ = worker.thread.join());
 }
 
 impl Worker {
-    /// The worker ends now if it is waiting, or is in its own code. Otherwise this must be tried again.
+    /// Nearly always, once is enough.
     fn interrupt(&self) {
         self.control.must_end.store(true, Ordering::SeqCst);
         if let Some(mailbox) = self.control.mailbox.get() {
+            mailbox.stop_calls();
             mailbox.post(|_| {
-                leave_if_told();
+                exit::leave_if_told();
                 Ok(())
             });
         }
-        // SAFETY: zeroes are a valid record; the handler is safe in a signal; and a thread that is not joined has an id.
-        unsafe {
-            let (sa_sigaction, sa_flags) = (on_interrupt as *const () as usize, libc::SA_SIGINFO | libc::SA_RESTART);
-            libc::sigaction(
-                INTERRUPT,
-                &libc::sigaction { sa_sigaction, sa_flags, ..std::mem::zeroed() },
-                std::ptr::null_mut(),
-            );
-            libc::pthread_kill(self.thread.as_pthread_t(), INTERRUPT);
-        }
+        exit::interrupt(&self.thread);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::message::{self, Token, refuse};
 use crate::event_loop::phases;
-use crate::event_loop::reactor::{self, Mailbox};
+use crate::event_loop::{mailbox::Mailbox, reactor};
 use crate::stdio;
 use perry_runtime::builtins::binary::buffer;
 use perry_runtime::context;
@@ -52,7 +52,7 @@ struct Queue {
     messages: VecDeque<Message>,
     is_closed: bool,
     /// Where the port is, and its id there.
-    listener: Option<(Arc<Mailbox>, u64)>,
+    listener: Option<(Mailbox, u64)>,
 }
 
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl Inbox {
         let is_news = queue.messages.is_empty() || message.is_none();
         queue.is_closed |= message.is_none();
         queue.messages.extend(message);
-        if let Some((mailbox, id)) = queue.listener.clone().filter(|_| is_news) {
+        if let Some((mailbox, id)) = queue.listener.filter(|_| is_news) {
             drop(queue);
             mailbox.post(move |cx| announce(cx, id));
         }
@@ -139,10 +139,10 @@ pub fn release(cx: &Scope, id: u64) -> Option<Port> {
 
 /// The listener is called when there may be something to receive, and again for as long as it returns `true`.
 fn listen<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
-    let (id, listener, mailbox) = (id(args.get(0)), context::bind(cx, args.get(1)), &reactor::get(cx).mailbox);
+    let (id, listener, mailbox) = (id(args.get(0)), context::bind(cx, args.get(1)), reactor::get(cx).mailbox);
     if let Some(owned) = owned(cx).borrow_mut().get_mut(&id) {
         owned.listener.replace(Persistent::new(cx, listener)).into_iter().for_each(|old| old.discard(cx));
-        lock(&owned.port.inbox.0).listener = Some((mailbox.clone(), id));
+        lock(&owned.port.inbox.0).listener = Some((mailbox, id));
         mailbox.post(move |cx| announce(cx, id));
     }
     Ok(Handle::UNDEFINED)

@@ -41,6 +41,10 @@ impl<'a> Place<'a> {
         Some(if Path::new(entry.path) == inner { Carried::File(entry) } else { Carried::Folder })
     }
 
+    pub fn carried_contents(&self) -> Option<io::Result<Vec<u8>>> {
+        if let Carried::File(entry) = self.carried()? { Some(contents(&entry)) } else { None }
+    }
+
     /// The names that are carried in this folder, each with whether it is a folder. They may repeat.
     pub fn carried_children(&self) -> impl Iterator<Item = (&'static OsStr, bool)> {
         self.archive.entries().filter_map(|entry| {

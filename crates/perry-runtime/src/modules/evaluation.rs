@@ -1,6 +1,6 @@
 //! <https://tc39.es/ecma262/#sec-moduleevaluation>: the order in which ES modules run, with cycles and `await`.
 
-use super::{Kept, Module, coded_error, commonjs, loader};
+use super::{Kept, Module, Modules, coded_error, commonjs, loader};
 use crate::builtins::promise;
 use crate::prelude::*;
 use perry_abi::module::{Format, field};
@@ -29,13 +29,19 @@ pub(super) struct Progress {
     async_parents: RefCell<Vec<Rc<Module>>>,
 }
 
+impl Progress {
+    pub fn forget_parents(&self) {
+        self.async_parents.take();
+    }
+}
+
 /// Runs a module and those that it imports. Gives a promise if they have not all finished.
 pub(super) fn evaluate<'s>(cx: &mut Scope<'s>, module: &Rc<Module>) -> JsResult<Option<Handle<'s>>> {
     if module.index.is_none() {
         return Ok(None);
     }
     link(cx, module)?;
-    let mut stack = Vec::new();
+    let mut stack = Modules::new();
     if let Err(thrown) = visit(cx, module, &mut stack) {
         let error = cx.catch(thrown);
         for failed in stack {
@@ -100,7 +106,7 @@ fn cycle_root(cx: &mut Scope, module: &Module) -> JsResult<Rc<Module>> {
 }
 
 /// <https://tc39.es/ecma262/#sec-innermoduleevaluation>
-fn visit(cx: &mut Scope, module: &Rc<Module>, stack: &mut Vec<Rc<Module>>) -> JsResult<()> {
+fn visit(cx: &mut Scope, module: &Rc<Module>, stack: &mut Modules) -> JsResult<()> {
     let (cx, progress, position) = (&mut *cx.nested(), &module.progress, stack.len());
     if progress.status.get() != Status::Linked {
         return module.kept(cx, Kept::Error).map_or(Ok(()), |error| Err(cx.throw(error)));

@@ -33,6 +33,20 @@ struct Loader {
     start: OnceCell<(Option<String>, &'static str)>,
 }
 
+/// A worker that is ended while modules run abandons frames, which never give up their counts.
+impl Drop for Loader {
+    fn drop(&mut self) {
+        self.modules.get_mut().values().for_each(|module| module.progress.forget_parents());
+        for (_, module) in self.modules.get_mut().drain() {
+            // SAFETY: the isolate has ended, so every other count belongs to a frame that will not run again.
+            (1..Rc::strong_count(&module)).for_each(|_| unsafe { Rc::decrement_strong_count(Rc::as_ptr(&module)) });
+        }
+    }
+}
+
+/// A list on the stack, where a worker's end does not leak it.
+type Modules = smallvec::SmallVec<[Rc<Module>; 8]>;
+
 pub(crate) struct Module {
     /// `None` for a built-in module as it is known by name, apart from any program.
     index: Option<usize>,
@@ -128,7 +142,7 @@ impl Module {
         self.field(cx, field).to_option().map_or_else(String::new, |text| string::to_rust(text, cx))
     }
 
-    fn dependencies(&self, cx: &mut Scope) -> JsResult<Vec<Rc<Module>>> {
+    fn dependencies(&self, cx: &mut Scope) -> JsResult<Modules> {
         let text = self.text(&cx.nested(), field::DEPENDENCIES);
         text.split_whitespace().flat_map(str::parse).map(|index| Module::at(cx, index)).collect()
     }
@@ -179,7 +193,8 @@ pub(crate) fn run<'s>(cx: &mut Scope<'s>, describe: Handle, count: usize) -> JsR
         builtin_exports(cx, prelude)?;
         if let Some(path) = path {
             let first = Module::at(cx, 0)?;
-            let path = if path.starts_with('/') { path.clone() } else { format!("./{path}") };
+            let path =
+                if path.starts_with('/') || path.starts_with("node:") { path.clone() } else { format!("./{path}") };
             loader(cx).entry.set(resolve::resolve(cx, &first, &path, true)?.index.unwrap_or_default());
         }
     }

@@ -360,6 +360,16 @@ impl Shapes {
     }
 }
 
+impl Drop for Shapes {
+    fn drop(&mut self) {
+        let indices = self.lasting.take().into_iter().chain(self.first_dynamic..self.next_dynamic.get());
+        for index in indices.filter(|&index| self.existing(index).is_some()) {
+            // SAFETY: the isolate has ended, so nothing borrows the shape; zero marks the entry unused.
+            unsafe { self.entry(index).cast::<MaybeUninit<Shape>>().replace(MaybeUninit::zeroed()).assume_init_drop() };
+        }
+    }
+}
+
 /// A dynamic shape stays valid for as long as some object has it, and in any case until the next collection.
 #[inline(always)]
 pub(crate) fn from_word<'s>(cx: &Scope<'s>, word: u32) -> &'s Shape {

@@ -137,6 +137,15 @@ struct Waits {
     pending: RefCell<Vec<(u64, Persistent)>>,
     waker: Waker,
     check: Cell<Option<fn()>>,
+    /// The ticket of the latest wait that blocked.
+    blocked: Cell<Option<u64>>,
+}
+
+/// A worker that has ended must not take a notification from one that has not.
+impl Drop for Waits {
+    fn drop(&mut self) {
+        self.pending.get_mut().iter().map(|wait| wait.0).chain(self.blocked.get()).for_each(|it| _ = withdraw(it));
+    }
 }
 
 /// Another thread calls `waker` with a ticket, which must then come to [`wake`] on this one.
@@ -188,6 +197,7 @@ fn begin_wait(cx: &mut Scope, args: Args, waker: Option<Waker>) -> JsResult<Opti
 fn wait<'s>(cx: &mut Scope<'s>, _: Handle<'s>, args: Args<'s>) -> JsResult<Handle<'s>> {
     let Some((ticket, time)) = begin_wait(cx, args, None)? else { return Ok(cx.root(name!(cx, "not-equal"))) };
     let (started, check) = (Instant::now(), cx.isolate().state::<Waits>().check.get());
+    cx.isolate().state::<Waits>().blocked.set(Some(ticket));
     (cx.isolate().host.before_abort)(cx.isolate());
     while let Some(left) = time.checked_sub(started.elapsed()) {
         let is_waiting = |waiters: &mut Vec<Waiter>| waiters.iter().any(|waiter| waiter.ticket == ticket);

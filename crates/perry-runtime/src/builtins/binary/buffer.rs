@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 /// Every length up to this is safe in a raw word.
-pub(super) const MAX_BYTES: u64 = 1 << 39;
+pub const MAX_BYTES: u64 = 1 << 39;
 
 /// An attached [`Store`].
 const STORE: usize = FIRST_FIELD;
@@ -31,6 +31,7 @@ const UNDETACHABLE: u64 = 8;
 /// Zeroed memory, aligned for any element.
 struct Bytes {
     start: NonNull<u8>,
+    /// Of size zero if native code owns the memory.
     layout: Layout,
     /// If the memory belongs to a `SharedArrayBuffer` that other isolates may have too, what frees it.
     owner: Option<Arc<Bytes>>,
@@ -65,7 +66,7 @@ impl Bytes {
 
 impl Drop for Bytes {
     fn drop(&mut self) {
-        if self.owner.is_none() {
+        if self.owner.is_none() && self.layout.size() != 0 {
             // SAFETY: `new` allocated it with this layout.
             unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
         }
@@ -204,6 +205,18 @@ fn allocate(cx: &mut Scope, buffer: Handle, length: u64, max_length: Option<u64>
 pub fn new<'s>(cx: &mut Scope<'s>, length: u64, max_length: Option<u64>) -> JsResult<Handle<'s>> {
     let buffer = CLASS.create(cx);
     allocate(cx, buffer, length, max_length).map(|()| buffer)
+}
+
+/// An `ArrayBuffer` over memory that it does not own.
+///
+/// # Safety
+/// The memory must stay valid for as long as the buffer is used, and be at most [`MAX_BYTES`] long.
+pub unsafe fn over_foreign<'s>(cx: &mut Scope<'s>, start: NonNull<u8>, length: u64) -> Handle<'s> {
+    let buffer = CLASS.create(cx);
+    install(cx, buffer, Bytes { start, layout: Layout::new::<()>(), owner: None }, length, None);
+    // SAFETY: `install` attached a store.
+    unsafe { cx.resize_attached::<Store>(buffer, STORE, 64) };
+    buffer
 }
 
 /// `buffer` must be a `SharedArrayBuffer`.
