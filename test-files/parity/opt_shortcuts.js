@@ -133,3 +133,11 @@ watch("flat", () => {
   gapped.length = 7;
   return JSON.stringify([gapped.flat(), gapped.flat().length, [0, 1, "", NaN, null].filter(Boolean), ["a", "", "bc"].join("")]);
 }, () => (Array.prototype[1] = "inherited"), () => delete Array.prototype[1]);
+
+const place = { x: 1, y: 0.5, name: "a" };
+watch("assigned", (i) => {
+  const source = { y: i < 100 ? 1.5 : "far", x: i & 1 };
+  return JSON.stringify(Object.assign(place, source));
+}, () => {}, () => Reflect.apply(Object.freeze, null, [place]));
+const ordered = ["", "a", "ab", "ab".repeat(10), "ab".repeat(10) + "c", "a\u20ac", "\xe9"];
+watch("order", (i) => ordered.map((text) => Number(text < ordered[i % 7]) + Number(text <= ordered[i % 7])).join(""));

@@ -284,7 +284,11 @@ impl Solver<'_> {
             "slice" | "subarray" | "toReversed" | "with" if typed => this.clone(),
             "forEach" | "map" | "filter" | "some" | "every" | "sort" | "toSorted" | "find" | "findIndex" if typed => {
                 let second = if name.ends_with("ort") || name == "toSorted" { elements.clone() } else { index.clone() };
-                self.call_back(&arguments.get(0), &[elements.clone(), second, this.clone()]);
+                let passed = Arguments::exactly(&[elements.clone(), second, this.clone()]);
+                self.call(
+                    &arguments.get(0),
+                    &Invocation { indirect: true, ..Invocation::plain(arguments.get(1), passed) },
+                );
                 match name {
                     "forEach" | "some" | "every" => Guess::of(kind::BOOLEAN),
                     "find" => elements.with(kind::UNDEFINED),

@@ -67,6 +67,7 @@ impl Specializer<'_> {
         self.explain(None, operands);
         self.request_callees();
         let result = self.emit(Op::Call { text }, operands);
+        self.guesses[result] = self.generic_result();
         self.only(result)
     }
 

@@ -50,6 +50,11 @@ impl Specializer<'_> {
         self.frame().inst().map_or_else(Guess::unknown, |inst| self.predicted(inst))
     }
 
+    /// The same for an operation that stays generic. If it runs at all, the analysis was wrong to see it give nothing.
+    pub(super) fn generic_result(&self) -> Guess {
+        Some(self.predicted_result()).filter(|guess| !guess.is_empty()).unwrap_or_else(Guess::unknown)
+    }
+
     /// What the generic code does with the result of the instruction at hand.
     pub(super) fn usage(&self) -> Usage {
         self.frame().inst().map_or_else(Usage::default, |inst| self.frame().facts.usage[inst])

@@ -47,6 +47,7 @@ impl Specializer<'_> {
                 let index = self.counted_from_either_end(index, length);
                 return Some(self.element_or_undefined(array, index));
             }
+            (_, B::ObjectAssign, &[target, source]) => self.assign_fields(target, source),
             (_, B::ArrayIsArray, &[value]) => Some(self.runtime(Call::IsArray, &[value])),
             (_, B::ObjectHasOwnProperty, &[key]) => Some(self.runtime(Call::HasOwn, &[this, key])),
             // The two differ in which of their operands they convert first.

@@ -127,6 +127,29 @@ impl<'a> Specializer<'a> {
         Some(self.only(undefined))
     }
 
+    /// `Object.assign` from a literal to an object that has all of its keys. Every guard comes before the first store.
+    pub(super) fn assign_fields(&mut self, target: Value, source: Value) -> Option<Value> {
+        let (from, guess, layouts) = (self.sole_literal(source)?, self.guess(target), &self.world.layouts);
+        let to = self.plan_of(*guess.objects.first()?).filter(|_| !guess.has(!kind::NULLISH))?;
+        let is_alike = |&id| self.plan_of(id).is_some_and(|plan| std::ptr::eq(plan, to));
+        let positions: Vec<_> = from.keys.iter().map(|&key| to.position(key)).collect::<Option<_>>()?;
+        // An instance may still be under construction, and have none of its keys.
+        if !matches!(self.object(guess.objects[0]), Object::Literal(..)) || !guess.objects.iter().all(is_alike) {
+            return None;
+        }
+        let source = self.guard(source, from.shape_test());
+        self.guard_no_elements(source);
+        let target = self.guard(target, layouts.field(to, *positions.iter().max()?).0);
+        let stores = positions.iter().enumerate().map(|(index, &position)| {
+            let (value, field) = (self.load(source, layouts.field(from, index).1), layouts.field(to, position).1);
+            (field, self.fit(value, field))
+        });
+        for (field, value) in stores.collect::<Vec<_>>() {
+            self.emit(Op::Store(field), &[target, value]);
+        }
+        Some(target)
+    }
+
     /// Indexed properties are no part of a shape.
     fn guard_no_elements(&mut self, object: Value) {
         let extension = self.emit(Op::Load(cells::EXTENSION), &[object]);

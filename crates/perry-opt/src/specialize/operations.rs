@@ -111,7 +111,7 @@ impl Specializer<'_> {
         let mut value = self.runtime(call, &operands);
         // The analysis takes an instance to have every property that any of its kind is given.
         let may_be_absent = call == Call::GetNamed && self.usage().tested;
-        self.guesses[value] = self.predicted_result().with(if may_be_absent { kind::UNDEFINED } else { 0 });
+        self.guesses[value] = self.generic_result().with(if may_be_absent { kind::UNDEFINED } else { 0 });
         // With a number on one side, the other cannot have been a BigInt.
         if operands.iter().any(|&operand| self.ty(operand).is(Type::NUMBER)) {
             match call {

@@ -10,6 +10,7 @@ use std::mem::transmute;
 struct Descriptor(*const u8);
 
 impl Descriptor {
+    #[inline(always)]
     fn bytes<const N: usize>(&mut self) -> [u8; N] {
         // SAFETY: the compiler wrote the descriptor, and this file reads it by the same grammar.
         let bytes = unsafe { self.0.cast::<[u8; N]>().read() };
@@ -21,9 +22,17 @@ impl Descriptor {
         u64::from_le_bytes(self.bytes())
     }
 
+    #[inline(always)]
     fn number(&mut self) -> u64 {
-        let [byte] = self.bytes();
-        if byte < 0x80 { byte.into() } else { u64::from(byte & 0x7F) | self.number() << 7 }
+        let (mut number, mut shift) = (0, 0);
+        loop {
+            let [byte] = self.bytes();
+            number |= u64::from(byte & 0x7F) << shift;
+            if byte < 0x80 {
+                return number;
+            }
+            shift += 7;
+        }
     }
 
     fn count(&mut self) -> usize {

@@ -114,13 +114,16 @@ relations! {
     greater_or_equal is_ge;
 }
 
-/// Most strings differ in their first units.
+/// Most strings are short, or differ in their first units.
 #[inline(always)]
 pub(super) fn compare_strings(_: &Scope, left: Value, right: Value) -> Option<i64> {
     let (left, right) = (string::try_text(left)?, string::try_text(right)?);
-    let difference =
-        (!left.is_empty() && !right.is_empty()).then(|| i64::from(left.unit(0)) - i64::from(right.unit(0)))?;
-    (difference != 0 || left.len() == 1 && right.len() == 1).then_some(difference.signum())
+    let order = match (left, right) {
+        (Text::Latin1(left), Text::Latin1(right)) if left.len().min(right.len()) <= 16 => left.iter().cmp(right),
+        _ if left.is_empty() || right.is_empty() => return None,
+        _ => Some(left.unit(0).cmp(&right.unit(0))).filter(|order| order.is_ne())?,
+    };
+    Some(order as i64)
 }
 
 #[inline(always)]

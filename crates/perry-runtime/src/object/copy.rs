@@ -186,6 +186,9 @@ fn copy_cached(cx: &Scope, target: Value, source: Value, shape: &Shape, kind: St
 pub(crate) fn assign_plain(cx: &mut Scope, target: Handle, source: Handle) -> JsResult<bool> {
     let Some(shape) = regular_shape(cx, source) else { return Ok(false) };
     let copied = copy_cached(cx, target.get(cx), source.get(cx), shape, Store::Assign);
+    if copied == shape.count as usize {
+        return Ok(true);
+    }
     // A setter may change the source, and with it the life of its shape.
     let rest: SmallVec<[Key; 8]> =
         (copied..shape.count as usize).map(|index| Key::from_interned(cx.root(shape.field(index).key))).collect();
