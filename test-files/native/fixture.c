@@ -106,6 +106,33 @@ void unshelve_elsewhere(void) {
   pthread_join(thread, NULL);
 }
 
+// A type whose objects all have one address. A weak reference holds the number of its object.
+static struct Phoenix {
+  uint64_t count, number;
+  void *data;
+  GDestroyNotify destroy;
+} phoenix;
+
+void *phoenix_new(void) {
+  phoenix = (struct Phoenix){1, phoenix.number + 1};
+  return &phoenix;
+}
+
+void phoenix_retain(void) { phoenix.count++; }
+
+void phoenix_release(void) {
+  if (--phoenix.count == 0 && phoenix.destroy) phoenix.destroy(phoenix.data);
+}
+
+void phoenix_set(void *object, void *key, void *data, GDestroyNotify destroy) {
+  phoenix.data = data;
+  phoenix.destroy = destroy;
+}
+
+void *phoenix_get(void) { return phoenix.data; }
+void phoenix_watch(uint64_t *weak) { *weak = phoenix.number; }
+void *phoenix_upgrade(uint64_t *weak) { return *weak == phoenix.number && phoenix.count > 0 ? (phoenix.count++, &phoenix) : NULL; }
+
 // Stands for every function of a signal that an object refuses.
 void *refuse(void) { return NULL; }
 

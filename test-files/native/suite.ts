@@ -108,6 +108,22 @@ await test("every kind of state survives while native code owns the object", asy
   assert.deepEqual([widget.secret, widget[0], widget.twice, weakMap.get(widget).other.value(), widget.count()], [["secret"], "first", 10, 6, 2]);
 });
 
+await test("state survives collections of every kind, while objects come and go", () => {
+  const queue = library.function("g_queue_new", { return: "pointer" })();
+  const push = library.function("g_queue_push_tail", { arguments: ["pointer", owned(Thing)] });
+  const pop = library.function("g_queue_pop_head", { arguments: ["pointer"], return: owned(Thing) });
+  const [count, notes] = [200, new WeakMap()];
+  for (let index = 0; index < count; index++) push(queue, new Widget(index, []));
+  for (let turn = 0; turn < 4 * count; turn++) {
+    const [widget, round] = [pop(queue), Math.floor(turn / count)];
+    assert(widget.value() === turn % count && widget.secret.length === round && (round === 0 || notes.get(widget).value() === turn - count));
+    widget.secret.push({ turn });
+    notes.set(widget, new Thing(turn));
+    if (round < 3) push(queue, widget);
+  }
+  library.function("g_queue_free", { arguments: ["pointer"] })(queue);
+});
+
 await test("the scope decides for a plain wrapper", async () => {
   const isCovered = !isCanary || scope === "all";
   apart(() => shelve(new Thing(1)));
@@ -129,13 +145,25 @@ await test("state that refers to its own wrapper is collected", async () => {
 });
 
 await test("a recycled address inherits nothing", async () => {
-  const address = apart(() => (shelve(Object.assign(new Widget(1), { note: "old" })), addressOf(shelved())));
+  const Phoenix = library.defineType({
+    name: "Phoenix",
+    retain: "phoenix_retain",
+    release: "phoenix_release",
+    count: { offset: 0, size: 8 },
+    token: { set: "phoenix_set", get: "phoenix_get", key },
+    weak: { size: 8, init: "phoenix_watch", get: "phoenix_upgrade", clear: "refuse" },
+    create: { symbol: "phoenix_new" },
+  });
+  const address = apart(() => addressOf(new (class extends Phoenix { note = "old"; })()));
+  library.function("phoenix_retain")();
   await collect();
-  fixture.unshelveElsewhere();
-  const things = Array.from({ length: 200 }, () => new Thing(2));
-  // Only canary mode has let the object die by now, and only an ordinary allocator reuses its memory.
-  assert(!isCanary || process.env.NEVER_RECYCLES || things.some((thing) => addressOf(thing) === address));
-  assert(things.every((thing) => !(thing instanceof Widget) && !("note" in thing)));
+  assert.equal(apart(() => wrap(Phoenix, address).note), "old");
+  await collect();
+  library.function("phoenix_release")();
+  // Only in canary mode was that the last reference. There the state is not yet swept if the signal is weak.
+  if (!isCanary) await collect();
+  const next = new Phoenix();
+  assert.deepEqual([addressOf(next), Object.getPrototypeOf(next), Object.keys(next)], [address, Phoenix.prototype, []]);
 });
 
 await test("a death is reported by the chosen signal, from any thread", async () => {

@@ -2,6 +2,7 @@
 
 #[expect(dead_code, reason = "other tests use the rest")]
 mod project;
+mod stress;
 
 use expect_test::expect;
 use project::{Project, succeeded};
@@ -9,8 +10,6 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const STRESS: [(&str, &str); 3] =
-    [("PERRY_GC_ZEAL", "1"), ("PERRY_GC_PROTECT_FROMSPACE", "1"), ("PERRY_GC_VERIFY_EVACUATION", "1")];
 /// Its search for leaks would take minutes over the heap's reserved addresses, so `race.ts` counts bytes instead.
 const VALGRIND: [&str; 6] = [
     "valgrind",
@@ -34,15 +33,19 @@ fn project(settings: &str) -> Project {
     project
 }
 
-fn run(project: &Project, command: &[&str], variables: &[(&str, &str)]) -> String {
+fn start(project: &Project, command: &[&str]) -> Command {
     let mut limited = Command::new("timeout");
     limited.arg("300").args(command).current_dir(&project.0);
-    limited.envs([("FIXTURE", "./fixture.so"), ("NODE_OPTIONS", "--expose-gc")]).envs(variables.iter().copied());
-    succeeded(limited.output().unwrap())
+    limited.envs([("FIXTURE", "./fixture.so"), ("NODE_OPTIONS", "--expose-gc")]);
+    limited
+}
+
+fn run(project: &Project, command: &[&str], variables: &[(&str, &str)]) -> String {
+    succeeded(start(project, command).envs(variables.iter().copied()).output().unwrap())
 }
 
 fn run_in_valgrind(project: &Project, command: &[&str]) -> String {
-    run(project, &[&VALGRIND, command].concat(), &[("G_SLICE", "always-malloc"), ("NEVER_RECYCLES", "1")])
+    run(project, &[&VALGRIND, command].concat(), &[("G_SLICE", "always-malloc")])
 }
 
 fn check_suite(settings: &str, [mode, scope, signal]: [&str; 3]) {
@@ -50,7 +53,9 @@ fn check_suite(settings: &str, [mode, scope, signal]: [&str; 3]) {
     project.build(&["suite.ts", "-o", "program", "--backend", "cranelift"]);
     let output = run(&project, &command, &[]);
     assert!(output.ends_with(&format!("passed as {mode} {scope} {signal}\n")), "{output}");
-    assert_eq!(run(&project, &command, &STRESS), output);
+    let stressed = stress::apply(&mut start(&project, &command), 1).output().unwrap();
+    assert_eq!(succeeded(stressed.clone()), output);
+    stress::check_report(&stressed, stress::EVERYTHING).unwrap();
     assert_eq!(run_in_valgrind(&project, &command), output);
 }
 
