@@ -30,7 +30,7 @@ fn builds_in_different_folders_are_identical_and_name_no_folder_of_this_machine(
     });
     assert!(first == second);
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-    for folder in [Path::new(env!("CARGO_HOME")).join("registry"), checkout.join("target"), checkout.join("crates")] {
+    for folder in [Path::new(".cargo/registry").to_owned(), checkout.join("target"), checkout.join("crates")] {
         assert!(!contains(&first, folder.to_str().unwrap()), "{}", folder.display());
     }
 }
