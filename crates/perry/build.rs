@@ -42,7 +42,8 @@ fn main() {
         _ = fs::File::create_new(&library);
         println!("cargo::rustc-env=PERRY_{}_LIBRARY={}", name.to_uppercase(), library.display());
     }
-    let home = env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from);
+    let home =
+        env::var_os("CARGO_HOME").map_or_else(|| env::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from);
     let folders = [home.join("registry/src/"), outer.join("build/"), directory.join("")];
     fs::write(out.join("folders"), folders.map(|it| it.display().to_string()).join("\n")).expect("OUT_DIR is writable");
     println!("cargo::rerun-if-changed=../../Cargo.toml");

@@ -30,6 +30,12 @@ fn workers() {
 }
 
 #[test]
+fn c_library() {
+    let (mut gamma, _folder) = build("c-library");
+    assert_eq!(gamma.args(["5", "0.5"]).output().unwrap().stdout, "Γ(5) = 24.0000\nΓ(0.5) = 1.77245\n".as_bytes());
+}
+
+#[test]
 fn server() {
     let (mut server, _folder) = build("server");
     let mut server = server.arg("0").spawn().unwrap();
