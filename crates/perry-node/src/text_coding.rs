@@ -4,7 +4,6 @@ use crate::buffer::{Encoding, bytes_of};
 use crate::dom_exception;
 use crate::errors::{invalid_argument_type, throw_coded};
 use perry_abi::cell::ElementType;
-use perry_runtime::builtins::binary::encoding::base64_digit;
 use perry_runtime::builtins::binary::{typed_array, view};
 use perry_runtime::error::ErrorKind;
 use perry_runtime::object::Template;

@@ -3,7 +3,6 @@
 use super::primitive::WRAPPED;
 use super::{array_iterator, collection, proxy};
 use crate::object::enumerate::named_count;
-use crate::object::{elements, storage};
 use crate::prelude::*;
 use perry_abi::Fuse;
 
